@@ -1,0 +1,19 @@
+"""Errors that a user can cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Error(Exception):
+    """Something the user can put right. The message names the cause and the way out."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> Error:
+    """The error for a name that does not exist, offering the nearest ones that do."""
+    spellings = {option.casefold(): option for option in known}
+    if not spellings:
+        return Error(f"There is no {what} {name!r}, nor any other.")
+    near = get_close_matches(name.casefold(), spellings, n=3, cutoff=0.5)
+    offer = ", ".join(repr(spellings[option]) for option in near or list(spellings)[:10])
+    advice = f"Did you mean {offer}?" if near else f"Those that exist include {offer}."
+    return Error(f"There is no {what} {name!r}. {advice}")

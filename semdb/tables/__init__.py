@@ -1,0 +1,1 @@
+"""The user's tables: where they come from, and their keys, links and roles."""

@@ -1,0 +1,146 @@
+"""One DuckDB connection, with transactions and a memory of what holds until the data changes."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+
+from semdb.errors import Error
+from semdb.tables.quoting import quote
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+Params = Sequence[Any] | Mapping[str, Any] | None
+
+OWN_SCHEMA = "semdb"
+_names = itertools.count()
+
+
+class Connection:
+    """All work happens inside `reading()` or `writing()`, one thread at a time.
+
+    Any failed statement aborts a DuckDB transaction, so callers check first and never retry.
+    """
+
+    def __init__(self, duck: duckdb.DuckDBPyConnection) -> None:
+        self.duck = duck
+        self._lock = threading.RLock()
+        self._remembered: dict[Hashable, Any] = {}
+        self._lent: list[str] | None = None
+        self._next_transaction = -1
+
+    def execute(self, sql: str, params: Params = None) -> None:
+        self.duck.execute(sql, params).fetchall()
+
+    def rows(self, sql: str, params: Params = None) -> list[tuple[Any, ...]]:
+        return self.duck.execute(sql, params).fetchall()
+
+    def value(self, sql: str, params: Params = None) -> Any:
+        return self.rows(sql, params)[0][0]
+
+    def arrow(self, sql: str, params: Params = None) -> pa.Table:
+        return self.duck.sql(sql, params=params).to_arrow_table()
+
+    def lend(self, table: pa.Table) -> str:
+        """A name by which SQL can read an Arrow table until the current work ends."""
+        assert self._lent is not None
+        name = f"semdb_lent_{next(_names)}"
+        self.duck.register(name, table)
+        self._lent.append(name)
+        return name
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, kept until anyone may have changed the database."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
+    def changed(self) -> None:
+        self._remembered.clear()
+
+    @property
+    def catalog(self) -> str:
+        return self.remember("catalog", lambda: self.value("SELECT current_database()"))
+
+    def own(self, name: str) -> str:
+        """One of semdb's own tables. The catalog is named because a file may be `semdb.duckdb`."""
+        return quote(self.catalog, OWN_SCHEMA, name)
+
+    def has_own(self, name: str) -> bool:
+        query = "SELECT table_name FROM duckdb_tables() WHERE database_name = ? AND schema_name = ?"
+        own = self.remember("own tables", lambda: self.rows(query, [self.catalog, OWN_SCHEMA]))
+        return (name,) in own
+
+    def create_own(self, name: str, columns: str) -> None:
+        if not self.has_own(name):
+            self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(self.catalog, OWN_SCHEMA)}")
+            self.execute(f"CREATE TABLE {self.own(name)} ({columns})")
+            del self._remembered["own tables"]
+
+    @contextmanager
+    def direct(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The connection itself, outside any transaction of ours."""
+        with self._lock:
+            try:
+                yield self.duck
+            except duckdb.Error as error:
+                raise Error(str(error)) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view of the data: a transaction, or the one the user has open."""
+        with self.direct():
+            if self._lent is not None:
+                yield
+                return
+            ours = self._begin()
+            self._lent = []
+            try:
+                yield
+                for name in self._lent:
+                    self.duck.unregister(name)
+                if ours:
+                    self.duck.commit()
+            except BaseException:
+                self.changed()
+                if ours and self._transaction_is_open():
+                    self.duck.rollback()
+                raise
+            finally:
+                self._lent = None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Like `reading`, for work that changes the database wholly or not at all."""
+        with self.reading():
+            yield
+            self.changed()
+
+    def _begin(self) -> bool:
+        # DuckDB numbers transactions and commits from one counter. An unexpected number means
+        # that someone else was at work, and a number that stands still, an open transaction.
+        first, second = self._transaction(), self._transaction()
+        ours = first != second
+        if ours:
+            self.duck.begin()
+        current = self._transaction()
+        if not ours or current != self._next_transaction:
+            self.changed()
+        self._next_transaction = current + 3 if ours else -1
+        return ours
+
+    def _transaction(self) -> int:
+        return self.value("SELECT txid_current()")
+
+    def _transaction_is_open(self) -> bool:
+        try:
+            return self._transaction() == self._transaction()
+        except duckdb.TransactionException:  # open, and aborted
+            return True

@@ -1,0 +1,81 @@
+"""What is known of the tables: columns and their roles, keys, and links."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from semdb.errors import unknown
+from semdb.tables.quoting import quote
+
+Role = Literal["identifier", "link", "category", "number", "date", "text", "ignore"]
+Origin = Literal["declared", "stated", "discovered"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    role: Role
+    filled: int
+    distinct: int
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """As users write it: `towers`, or `ops.towers` outside the current schema."""
+    parts: tuple[str, ...]
+    """Catalog, schema and table."""
+    rows: int
+    columns: tuple[Column, ...]
+    key: tuple[str, ...]
+    key_declared: bool
+
+    @property
+    def sql(self) -> str:
+        return quote(*self.parts)
+
+    def find(self, name: str) -> Column | None:
+        return next((c for c in self.columns if c.name.lower() == name.lower()), None)
+
+    def column(self, name: str) -> Column:
+        if column := self.find(name):
+            return column
+        raise unknown(f"column of {self.name} called", name, (c.name for c in self.columns))
+
+
+@dataclass(frozen=True)
+class Link:
+    """Rows of `table` name at most one row of `parent` each."""
+
+    table: str
+    columns: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Schema:
+    tables: tuple[Table, ...]
+    links: tuple[Link, ...]
+
+    def find(self, name: str) -> Table | None:
+        return next((t for t in self.tables if t.name.lower() == name.lower()), None)
+
+    def table(self, name: str) -> Table:
+        if table := self.find(name):
+            return table
+        raise unknown("table", name, (t.name for t in self.tables))
+
+    def links_from(self, table: str) -> list[Link]:
+        return [link for link in self.links if link.table == table]
+
+    def links_to(self, table: str) -> list[Link]:
+        return [link for link in self.links if link.parent == table]
+
+    def join(self, link: Link, child: str, parent: str) -> str:
+        """The condition that joins two aliases along a link."""
+        pairs = zip(link.columns, link.parent_columns, strict=True)
+        return " AND ".join(f"{child}.{quote(a)} = {parent}.{quote(b)}" for a, b in pairs)
