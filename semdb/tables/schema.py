@@ -7,6 +7,7 @@ from typing import Literal
 
 from semdb.errors import unknown
 from semdb.tables.quoting import quote
+from semdb.tables.types import Kind, converted, kind_of
 
 Role = Literal["identifier", "link", "category", "number", "date", "text", "ignore"]
 Origin = Literal["declared", "stated", "discovered"]
@@ -19,6 +20,10 @@ class Column:
     role: Role
     filled: int
     distinct: int
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.type)
 
 
 @dataclass(frozen=True)
@@ -77,5 +82,10 @@ class Schema:
 
     def join(self, link: Link, child: str, parent: str) -> str:
         """The condition that joins two aliases along a link."""
-        pairs = zip(link.columns, link.parent_columns, strict=True)
-        return " AND ".join(f"{child}.{quote(a)} = {parent}.{quote(b)}" for a, b in pairs)
+        # Only the child's side is converted, so the parent's values stay unique.
+        table, target = self.table(link.table), self.table(link.parent)
+        return " AND ".join(
+            converted(f"{child}.{quote(a)}", table.column(a).type, target.column(b).type)
+            + f" = {parent}.{quote(b)}"
+            for a, b in zip(link.columns, link.parent_columns, strict=True)
+        )

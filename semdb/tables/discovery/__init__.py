@@ -1,0 +1,130 @@
+"""Discovers keys, links and roles. What was stated comes first, then what was declared."""
+
+from __future__ import annotations
+
+import hashlib
+
+from semdb.tables.connection import Connection
+from semdb.tables.discovery.catalog import Catalog, Claim, read_catalog
+from semdb.tables.discovery.keys import Key, composite_key, convinces, single_key
+from semdb.tables.discovery.links import composite_links, single_links
+from semdb.tables.discovery.profiles import Profile, TableProfile, profile_tables
+from semdb.tables.discovery.roles import own_role
+from semdb.tables.quoting import quote
+from semdb.tables.schema import Column, Link, Role, Schema, Table
+from semdb.tables.types import kind_of
+
+__all__ = ["discover", "fingerprint"]
+
+Tables = dict[str, TableProfile]
+
+
+def discover(connection: Connection) -> Schema:
+    catalog = read_catalog(connection)
+    tables = profile_tables(connection, catalog.tables)
+    for (name, column), role in catalog.roles.items():
+        tables[name].columns[column].stated = role
+    profiles = list(tables.values())
+    declared = _declared_keys(catalog, tables)
+
+    claimed = [link for c in catalog.claims if (link := _claimed_link(c, tables, declared))]
+    links = _admit(claimed + single_links(profiles), catalog)
+    keys = {}
+    for name, table in tables.items():
+        keys[name], incoming = _key(table, declared.get(name, ()), links, profiles)
+        links = _admit(links + incoming, catalog)
+
+    links.sort(key=lambda link: (link.table, len(link.columns), link.columns, link.parent))
+    described = (_table(tables[name], keys[name], name in declared, links) for name in tables)
+    return Schema(tuple(described), tuple(links))
+
+
+def fingerprint(connection: Connection) -> str:
+    """A digest of all that `discover` depends on. The order of rows does not matter."""
+    catalog = read_catalog(connection)
+    contents = []
+    for table in catalog.tables:
+        cells = ", ".join(
+            quote(name) + " IS NULL" * (kind_of(type) == "other")
+            for name, type in table.types.items()
+        )
+        # Hashed twice, so that values which trade rows do not cancel out in the sum.
+        contents += connection.rows(f"SELECT count(*), sum(hash(hash({cells}))) FROM {table.sql}")
+    return hashlib.sha256(repr((catalog, contents)).encode()).hexdigest()
+
+
+def _declared_keys(catalog: Catalog, tables: Tables) -> dict[str, Key]:
+    return {
+        claim.table: claim.columns
+        for claim in catalog.claims
+        if claim.origin == "declared"
+        and claim.parent is None
+        and all(tables[claim.table].columns[name].complete for name in claim.columns)
+        and tables[claim.table].unique(claim.columns)
+    }
+
+
+def _claimed_link(claim: Claim, tables: Tables, keys: dict[str, Key]) -> Link | None:
+    if claim.parent is None:
+        return None
+    targets = claim.parent_columns or keys.get(claim.parent, ())
+    if len(targets) != len(claim.columns) or not tables[claim.parent].unique(targets):
+        return None
+    if (claim.table, claim.columns) == (claim.parent, targets):
+        return None
+    return Link(claim.table, claim.columns, claim.parent, targets, claim.origin)
+
+
+def _admit(links: list[Link], catalog: Catalog) -> list[Link]:
+    """The first link from each set of columns, unless the user has ruled it out."""
+    rejected = [c for c in catalog.claims if c.origin == "stated" and c.parent is None]
+    admitted: dict[tuple[str, frozenset[str]], Link] = {}
+    for link in links:
+        columns = frozenset(link.columns)
+        roles = {catalog.roles.get((link.table, name)) for name in columns} - {None, "identifier"}
+        if "ignore" in roles or (roles and link.origin == "discovered"):
+            continue
+        if link.origin == "stated" or not any(
+            claim.table == link.table and columns.issuperset(claim.columns) for claim in rejected
+        ):
+            admitted.setdefault((link.table, columns), link)
+    return list(admitted.values())
+
+
+def _key(
+    table: TableProfile, declared: Key, links: list[Link], tables: list[TableProfile]
+) -> tuple[Key, list[Link]]:
+    """A table's key, and the links that point to a combination of its columns."""
+    name = table.definition.name
+    linking = {column for link in links if link.table == name for column in link.columns}
+    targets = [link.parent_columns for link in links if link.parent == name]
+    key = declared or single_key(table, linking, [t[0] for t in targets if len(t) == 1])
+    # A row number may stand beside the combination by which other tables know the rows.
+    numbered = len(key) == 1 and table.columns[key[0]].name.generic and key not in targets
+    combination = key if len(key) > 1 else ()
+    if not key or (numbered and len(tables) > 1):
+        combination = composite_key(table, linking)
+    incoming = []
+    if combination and len(tables) > 1 and not linking.issuperset(table.columns):
+        incoming = composite_links(tables, table, combination)
+    if not key and (incoming or combination in targets or convinces(table, combination, linking)):
+        key = combination
+    return key, incoming
+
+
+def _table(table: TableProfile, key: Key, declared: bool, links: list[Link]) -> Table:
+    name = table.definition.name
+    linking = {column for link in links if link.table == name for column in link.columns}
+    targets = {key, *(link.parent_columns for link in links if link.parent == name)}
+
+    def role(column: Profile) -> Role:
+        if column.name.text in linking and not column.stated:
+            return "link"
+        own = own_role(column)
+        # A key of words, such as a river's name, still says something as text.
+        coded = own == "number" or own == "category" or (own == "text" and column.whole)
+        identifies = (column.name.text,) in targets and coded and not column.stated
+        return "identifier" if identifies else own
+
+    columns = (Column(n, c.type, role(c), c.filled, c.distinct) for n, c in table.columns.items())
+    return Table(name, table.definition.parts, table.rows, tuple(columns), key, declared)

@@ -1,0 +1,100 @@
+"""Cells as 64-bit codes, which NumPy can count and compare far faster than SQL can the values.
+
+A whole number is its own code, whether it is stored as an integer, a float or text. Any other
+value is coded by its hash, above all the whole numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semdb.tables.connection import Connection
+from semdb.tables.discovery.catalog import Definition
+from semdb.tables.quoting import quote
+from semdb.tables.types import kind_of
+
+Codes = NDArray[np.int64]
+
+GAP = -(2**63)
+HASHED = 2**62
+CELLS_AT_ONCE = 8_000_000
+
+
+class Cells:
+    """Reads the codes of one table, a few columns at a time, and keeps those of a small one."""
+
+    def __init__(self, connection: Connection, table: Definition, rows: int, keep: bool) -> None:
+        self._connection, self._table, self._rows = connection, table, rows
+        self._keep = keep
+        self._kept: dict[str, Codes] = {}
+
+    def columns(self, names: Sequence[str]) -> Iterator[Codes]:
+        if all(name in self._kept for name in names):
+            yield from (self._kept[name] for name in names)
+            return
+        step = max(1, CELLS_AT_ONCE // max(self._rows, 1))
+        for start in range(0, len(names), step):
+            batch = names[start : start + step]
+            for name, codes in zip(batch, self._read(list(map(self._code, batch))), strict=True):
+                if self._keep:
+                    self._kept[name] = codes
+                yield codes
+
+    def combined(self, names: Sequence[str]) -> Codes:
+        """One sorted code for each row in which all these columns are filled."""
+        # Separate queries need not give the rows in the same order, so this takes just one.
+        columns = (
+            list(self.columns(names)) if self._keep else self._read(list(map(self._code, names)))
+        )
+        mixed = np.zeros(self._rows, np.uint64)
+        filled = np.ones(self._rows, bool)
+        for codes in columns:
+            filled &= codes != GAP
+            mixed += codes.view(np.uint64)
+            for _ in range(2):
+                mixed *= np.uint64(0x9E3779B97F4A7C15)
+                mixed ^= mixed >> np.uint64(32)
+        return np.sort(mixed.view(np.int64)[filled])
+
+    def _read(self, expressions: list[str]) -> list[Codes]:
+        listed = ", ".join(f"{expression} AS c{at}" for at, expression in enumerate(expressions))
+        result = self._connection.duck.execute(f"SELECT {listed} FROM {self._table.sql}")
+        return [np.asarray(codes, np.int64) for codes in result.fetchnumpy().values()]
+
+    def _code(self, name: str) -> str:
+        value, type = quote(name), self._table.types[name]
+        kind = kind_of(type)
+        as_hashed = f"{value}::VARCHAR" if kind == "uuid" or type.startswith("ENUM") else value
+        code = f"(hash({as_hashed}) >> 2)::BIGINT | {HASHED}"
+        whole = f"TRY_CAST({value} AS BIGINT)"
+        if kind == "other":
+            code = str(HASHED)
+        elif kind == "integer":
+            code = f"coalesce({whole}, {code})" if "HUGE" in type or type == "UBIGINT" else whole
+        elif kind == "real":
+            code = f"coalesce(CASE WHEN {value} = trunc({value}) THEN {whole} END, {code})"
+        elif kind == "text":
+            # A cast that fails is slow, so most text is ruled out by its first character.
+            spelled = f"{value} < ':' AND strlen({value}) < 19 AND {whole}::VARCHAR = {value}"
+            code = f"CASE WHEN {spelled} THEN {whole} ELSE {code} END"
+        return f"CASE WHEN {value} IS NULL THEN {GAP} ELSE {code} END"
+
+
+def distinct(ordered: Codes) -> Codes:
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[first]
+
+
+def spread(ordered: Codes, size: int = 400) -> Codes:
+    """A sample, evenly spaced from the first to the last."""
+    if len(ordered) <= size:
+        return ordered.copy()
+    return ordered[np.arange(size) * (len(ordered) - 1) // (size - 1)]
+
+
+def among(codes: Codes, ordered: Codes) -> NDArray[np.bool_]:
+    return ordered.take(ordered.searchsorted(codes), mode="clip") == codes
