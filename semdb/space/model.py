@@ -1,0 +1,63 @@
+"""What the space needs of a pretrained model."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from semdb.errors import Error
+
+SAMPLES = 64
+SAMPLE_BYTES = 16_384
+
+
+class Encoder(Protocol):
+    width: int
+
+    def batches(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """In any order: the positions of some of the texts, and their vectors."""
+
+
+class Model(Protocol):
+    name: str
+
+    def fingerprint(self) -> str:
+        """Changes when the model does. Does not load it."""
+
+    def load(self) -> Encoder: ...
+
+
+class SpaceUnavailable(Error):
+    """The model behind the space cannot be had."""
+
+
+def unavailable(name: str, cause: object) -> SpaceUnavailable:
+    reason = str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
+    return SpaceUnavailable(
+        f"Cannot load the model {name!r}: {reason}. A named model is downloaded once, which needs "
+        "a network. Without one, pass space= a folder that holds a sentence-transformers model, "
+        "or a word2vec, GloVe or fastText file."
+    )
+
+
+def fingerprint_files(paths: Iterable[Path]) -> str:
+    """A digest of each file's size and evenly spaced samples, as models run to gigabytes."""
+    digest = blake2b(digest_size=16)
+    for path in sorted(paths):
+        size = path.stat().st_size
+        digest.update(size.to_bytes(8))
+        with path.open("rb") as stream:
+            for start in range(0, size, max(size // SAMPLES, SAMPLE_BYTES)):
+                stream.seek(start)
+                digest.update(stream.read(SAMPLE_BYTES))
+    return digest.hexdigest()
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows as float32 of length 1. Rows of zeros stay zeros."""
+    rows = vectors.astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    rows /= np.where(lengths > 0, lengths, 1)[:, None]
+    return rows
