@@ -1,0 +1,145 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from semdb.errors import Error
+from semdb.tables.sources import arrays
+from semdb.tables.sources.cells import TypedColumn, type_columns
+from semdb.tables.sources.encoding import encoding_of, undecodable
+from semdb.tables.sources.incoming import MAX_COLUMNS
+from semdb.tables.sources.layout import Layout, find_header, lay_out
+from semdb.tables.sources.options import ReadOptions
+
+_BLOCK_BYTES = 16 << 20  # and so the longest row
+_SAMPLE_CHARACTERS = 1 << 16
+
+csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
+
+
+@dataclass(frozen=True)
+class Delimited:
+    encoding: str
+    delimiter: str
+    layout: Layout
+    columns: dict[str, TypedColumn]
+
+
+def read_delimited(path: Path, options: ReadOptions, keep_text: Collection[str] = ()) -> Delimited:
+    encoding = encoding_of(path, options)
+    try:
+        delimiter, width = _dialect(path, encoding, options)
+        grid = _grid(path, encoding, delimiter, width)
+    except UnicodeError:
+        raise undecodable(path) from None
+    layout = lay_out(grid, find_header(grid, str(path), options))
+    # Files are saved with another delimiter where the comma is taken by numbers.
+    usual = "." if delimiter == "," else None
+    table = layout.cut(grid)
+    columns = type_columns(table, str(path), options, usual_decimal=usual, keep_text=keep_text)
+    return Delimited(encoding, delimiter, layout, columns)
+
+
+def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int]:
+    """The delimiter that splits the most rows alike, and the usual number of fields."""
+    with path.open(encoding=encoding, newline="") as file:
+        sample = file.read(_SAMPLE_CHARACTERS)
+    if not sample.strip():
+        raise Error(f"{path} is empty. It needs at least a row of column names.")
+    if "\0" in sample:
+        raise undecodable(path)
+    choices = []
+    for delimiter in options.delimiter or ("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"):
+        records = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+        widths = Counter(len(record) for record in islice(filter(None, records), 60))
+        width = max(widths, key=lambda width: (widths[width] * min(width, 4), width))
+        choices.append(((widths[width] if width > 1 else 0, width), delimiter))
+    (_, width), delimiter = max(choices, key=lambda choice: choice[0])
+    return delimiter, width
+
+
+def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
+    """Every record of the file as text, the empty, short and long ones too."""
+    _check_width(path, width)
+    names = [str(position) for position in range(width)]
+    ragged: dict[int, list[str]] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number - 1] = next(csv.reader([row.text], delimiter=delimiter))
+        return "skip"
+
+    try:
+        with pa.OSFile(str(path)) as file:
+            grid = arrow_csv.read_csv(
+                file,
+                # Only a single thread numbers the rows that it sets aside.
+                arrow_csv.ReadOptions(
+                    column_names=names,
+                    encoding=encoding,
+                    block_size=_BLOCK_BYTES,
+                    use_threads=False,
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+    except pa.ArrowInvalid as error:
+        _check_quotes(path, encoding, delimiter)
+        raise Error(f"{path} cannot be read as CSV: {error}") from None
+    if ragged:
+        _check_width(path, max(map(len, ragged.values())))
+        grid = _merge(grid, ragged)
+    if any(arrays.any_of(pc.match_substring(column, "\n")) for column in grid.columns):
+        _check_quotes(path, encoding, delimiter)
+    return grid
+
+
+def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:
+    count = len(grid) + len(ragged)
+    odd = np.fromiter(ragged, np.int64)
+    order = np.concatenate([np.delete(np.arange(count), odd), odd]).argsort(kind="stable")
+    columns = []
+    for at in range(max(grid.num_columns, *map(len, ragged.values()))):
+        chunks = grid[at].chunks if at < grid.num_columns else [pa.nulls(len(grid), pa.string())]
+        more = arrays.texts([record[at] if at < len(record) else "" for record in ragged.values()])
+        more = pc.if_else(pc.binary_length(more).cast(pa.bool_()), more, arrays.NO_TEXT)
+        columns.append(pa.chunked_array([*chunks, more]).take(arrays.integers(order)))
+    return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
+
+
+def _check_width(path: Path, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise Error(f"A table may have {MAX_COLUMNS:,} columns, and {path} has {width:,}.")
+
+
+def _check_quotes(path: Path, encoding: str, delimiter: str) -> None:
+    """A quote that is never closed would swallow the rows after it."""
+    with path.open(encoding=encoding, newline="") as file:
+        records = csv.reader(file, delimiter=delimiter, strict=True)
+        line = 1
+        try:
+            for _ in records:
+                line = records.line_num + 1
+        except csv.Error:
+            raise Error(
+                f"In {path}, the row that starts on line {line} has a quoted cell that is not "
+                "closed, or is over 16 MB long. Close it, and double any quote inside it."
+            ) from None

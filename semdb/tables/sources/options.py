@@ -1,0 +1,40 @@
+"""What a user can say about a file that could be read in two ways."""
+
+import codecs
+from dataclasses import dataclass
+
+from semdb.errors import Error
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each is found from the file where it is None."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    """The decimal mark: whether 1.234 is about one or about a thousand."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February."""
+    header_row: int | None = None
+    """The row of column names, counted from 1, or 0 if there is none."""
+
+    def __post_init__(self) -> None:
+        if self.delimiter in ("tab", r"\t"):  # a real one is hard to type in a shell
+            object.__setattr__(self, "delimiter", "\t")
+        mark = self.delimiter
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
+            raise Error(f"delimiter must be one character such as ';', or 'tab', not {mark!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise Error(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise Error("header_row counts from 1. Pass 0 for a file without column names.")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            raise Error(
+                f"There is no encoding {self.encoding!r}. Common ones are 'utf-8' and 'cp1252'."
+            ) from None
+
+
+DEFAULTS = ReadOptions()
