@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from semdb.errors import Error
 from semdb.tables.sources import arrays
-from semdb.tables.sources.dates import DateStyle, read_dates
+from semdb.tables.sources.dates import DateStyle, is_dotted, read_dates
 from semdb.tables.sources.incoming import Incoming
 from semdb.tables.sources.numbers import NumberStyle, read_numbers
 from semdb.tables.sources.options import ReadOptions
@@ -48,10 +48,11 @@ class Column:
 @dataclass(frozen=True)
 class TypedColumn:
     values: pa.ChunkedArray
-    placeholders: pa.Table | None
-    kind: Kind
-    cells: pa.ChunkedArray
-    convention: Any
+    placeholders: pa.Table | None = None
+    kind: Kind = "text"
+    cells: pa.ChunkedArray = None
+    convention: Any = None
+    """The decimal mark of numbers, or whether dates have the day first."""
 
     def style(self) -> Callable[[Any], str]:
         """Writes a value as this column's cells are written."""
@@ -73,48 +74,60 @@ def type_columns(
     *,
     usual_decimal: str | None = ".",
     keep_text: Collection[str] = (),
+    from_floats: Collection[str] = (),
 ) -> dict[str, TypedColumn]:
-    """Types a table of text. A column that reads two ways follows the others, or is refused."""
+    """Types a table of text. A column that reads two ways follows the others, or is refused.
+
+    The columns `from_floats` hold numbers that `as_text` wrote, whose decimal mark is known.
+    """
 
     def read(name: str) -> Column:
-        return _read(name, table[name], as_text=name.lower() in keep_text)
+        column = _read(name, table[name], keep_text=name.lower() in keep_text)
+        if name in from_floats and (mark := options.decimal or ".") in column.readings:
+            return replace(column, readings={None: column.readings[mark]})
+        return column
 
     names = table.column_names
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
         each = pool.map if len(table) > _WORTH_THREADS else map
         columns = dict(zip(names, each(read, names), strict=True))
     marks, orders = _settled(columns, "number"), _settled(columns, "date")
-    decimal = options.decimal or (marks.pop() if len(marks) == 1 else usual_decimal)
+    decimal = options.decimal or (min(marks) if len(marks) == 1 else usual_decimal)
     day_first = options.day_first
     if day_first is None and len(orders) == 1:
-        day_first = orders.pop()
+        day_first = min(orders)
     typed = {}
     for name, column in columns.items():
+        if decimal == "." and column.readings.keys() == {","}:  # among points, "1,2" is a list
+            column = _read(name, table[name], keep_text=True)
         convention = decimal if column.kind == "number" else day_first
-        if column.kind == "number" and column.readings.keys() == {","} and decimal == ".":
-            # Where numbers have points, "1,2" is a list.
-            if options.decimal or _settled(columns, "number") == {".", ","}:
-                column = _read(name, table[name], as_text=True)
-        if len(column.readings) == 1:
-            ((only, values),) = column.readings.items()
-            convention = convention if only is None else only
-        else:
-            if (
-                convention is None
-                and column.kind == "date"
-                and arrays.all_match(column.cells, _DOTS)
-            ):
-                convention = True
-            if convention is None:
-                raise _ambiguous(origin, name, column)
-            values = column.readings[convention]
-        typed[name] = TypedColumn(
-            values, column.placeholders, column.kind, column.cells, convention
-        )
+        typed[name] = _choose(column, convention, origin, name)
     return typed
 
 
-_DOTS = r"[0-9]+\.[0-9]+\..*"
+def as_text(value: Any, options: ReadOptions) -> str | None:
+    """A typed cell of a workbook or a JSON file, which may share its column with text."""
+    if value is None or isinstance(value, str):
+        return value or None
+    if isinstance(value, float):
+        text = repr(value) if abs(value) < 1e15 else f"{value:.16e}"
+        return text.replace(".", options.decimal or ".")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _choose(column: Column, convention: Any, origin: str, name: str) -> TypedColumn:
+    readings = column.readings
+    if None in readings:
+        values = readings[None]
+    else:
+        if len(readings) == 1:
+            (convention,) = readings
+        elif convention is None and column.kind == "date" and is_dotted(column.cells):
+            convention = True
+        elif convention is None:
+            raise _ambiguous(origin, name, column)
+        values = readings[convention]
+    return TypedColumn(values, column.placeholders, column.kind, column.cells, convention)
 
 
 def incoming(name: str, columns: Mapping[str, TypedColumn], notes: Collection[str]) -> Incoming:
@@ -129,11 +142,11 @@ def _settled(columns: Mapping[str, Column], kind: Kind) -> set[Any]:
     return {convention for readings in sure for convention in readings} - {None}
 
 
-def _read(name: str, written: pa.ChunkedArray, *, as_text: bool) -> Column:
+def _read(name: str, written: pa.ChunkedArray, *, keep_text: bool) -> Column:
     trimmed = pc.utf8_trim_whitespace(written)
     absent = pc.is_in(trimmed, value_set=_NOT_NUMBERS)
     cells = _without(trimmed, absent)
-    if not as_text and cells.null_count < len(cells):
+    if not keep_text and cells.null_count < len(cells):
         for kind, reader in _READERS.items():
             if readings := reader(cells):
                 return Column(kind, cells, readings, _placeholders(name, trimmed, absent))

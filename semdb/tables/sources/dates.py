@@ -47,6 +47,11 @@ def read_dates(cells: pa.ChunkedArray) -> dict[bool | None, pa.ChunkedArray]:
     return _parse(cells, "TIMESTAMP" if any_match(cells, ":") else "DATE")
 
 
+def is_dotted(cells: pa.ChunkedArray) -> bool:
+    """Wherever dates are written 01.02.2024, the day comes first."""
+    return all_match(cells, rf"{_N}\.{_N}\..*")
+
+
 def _parse(cells: pa.ChunkedArray, kind: str) -> dict[bool | None, pa.ChunkedArray]:
     distinct = pc.unique(cells).drop_null()
     shapes = pc.unique(pc.replace_substring_regex(distinct, "[0-9]", "1")).to_pylist()

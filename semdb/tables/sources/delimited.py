@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Collection
+import re
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from semdb.tables.sources import arrays
 from semdb.tables.sources.cells import TypedColumn, type_columns
 from semdb.tables.sources.encoding import encoding_of, undecodable
 from semdb.tables.sources.incoming import MAX_COLUMNS
-from semdb.tables.sources.layout import Layout, find_header, lay_out
+from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out
 from semdb.tables.sources.options import ReadOptions
 
 _BLOCK_BYTES = 16 << 20  # and so the longest row
@@ -31,6 +32,8 @@ csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
 class Delimited:
     encoding: str
     delimiter: str
+    spaced: bool
+    """Whether a space follows each delimiter, as in a file that was typed."""
     layout: Layout
     columns: dict[str, TypedColumn]
 
@@ -38,20 +41,26 @@ class Delimited:
 def read_delimited(path: Path, options: ReadOptions, keep_text: Collection[str] = ()) -> Delimited:
     encoding = encoding_of(path, options)
     try:
-        delimiter, width = _dialect(path, encoding, options)
-        grid = _grid(path, encoding, delimiter, width)
+        delimiter, width, spaced = _dialect(path, encoding, options)
+        if spaced:
+            grid = _spaced_grid(path, encoding, delimiter)
+        else:
+            grid = _grid(path, encoding, delimiter, width)
     except UnicodeError:
         raise undecodable(path) from None
-    layout = lay_out(grid, find_header(grid, str(path), options))
+    header = find_header(grid, str(path), options)
+    if reason := doubt(grid, header, str(path), options):
+        raise Error(reason)
+    layout = lay_out(grid, header)
     # Files are saved with another delimiter where the comma is taken by numbers.
     usual = "." if delimiter == "," else None
     table = layout.cut(grid)
     columns = type_columns(table, str(path), options, usual_decimal=usual, keep_text=keep_text)
-    return Delimited(encoding, delimiter, layout, columns)
+    return Delimited(encoding, delimiter, spaced, layout, columns)
 
 
-def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int]:
-    """The delimiter that splits the most rows alike, and the usual number of fields."""
+def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int, bool]:
+    """The delimiter that splits the most rows alike, into how many fields, and if it is spaced."""
     with path.open(encoding=encoding, newline="") as file:
         sample = file.read(_SAMPLE_CHARACTERS)
     if not sample.strip():
@@ -60,12 +69,32 @@ def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int]
         raise undecodable(path)
     choices = []
     for delimiter in options.delimiter or ("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"):
-        records = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
-        widths = Counter(len(record) for record in islice(filter(None, records), 60))
+        widths = Counter(map(len, _first_records(sample, delimiter)))
         width = max(widths, key=lambda width: (widths[width] * min(width, 4), width))
         choices.append(((widths[width] if width > 1 else 0, width), delimiter))
     (_, width), delimiter = max(choices, key=lambda choice: choice[0])
-    return delimiter, width
+    heading = next(r for r in _first_records(sample, delimiter) if len(r) == width)
+    spaced = width > 1 and all(re.match(" +[^ ]", field) for field in heading[1:])
+    return delimiter, width, spaced
+
+
+def _first_records(sample: str, delimiter: str) -> Iterator[list[str]]:
+    return islice(
+        filter(None, csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)), 60
+    )
+
+
+def _spaced_grid(path: Path, encoding: str, delimiter: str) -> pa.Table:
+    """Arrow would not see a quote that follows a space."""
+    records = list(_strict_records(path, encoding, delimiter, spaced=True))
+    _check_width(path, max(map(len, records)))
+    columns = [_cells(column) for column in zip_longest(*records, fillvalue="")]
+    return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
+
+
+def _cells(fields: Sequence[str]) -> pa.Array:
+    cells = arrays.texts(fields)
+    return pc.if_else(pc.binary_length(cells).cast(pa.bool_()), cells, arrays.NO_TEXT)
 
 
 def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
@@ -119,8 +148,7 @@ def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:
     columns = []
     for at in range(max(grid.num_columns, *map(len, ragged.values()))):
         chunks = grid[at].chunks if at < grid.num_columns else [pa.nulls(len(grid), pa.string())]
-        more = arrays.texts([record[at] if at < len(record) else "" for record in ragged.values()])
-        more = pc.if_else(pc.binary_length(more).cast(pa.bool_()), more, arrays.NO_TEXT)
+        more = _cells([record[at] if at < len(record) else "" for record in ragged.values()])
         columns.append(pa.chunked_array([*chunks, more]).take(arrays.integers(order)))
     return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
 
@@ -132,11 +160,18 @@ def _check_width(path: Path, width: int) -> None:
 
 def _check_quotes(path: Path, encoding: str, delimiter: str) -> None:
     """A quote that is never closed would swallow the rows after it."""
+    deque(_strict_records(path, encoding, delimiter), maxlen=0)
+
+
+def _strict_records(
+    path: Path, encoding: str, delimiter: str, *, spaced: bool = False
+) -> Iterator[list[str]]:
     with path.open(encoding=encoding, newline="") as file:
-        records = csv.reader(file, delimiter=delimiter, strict=True)
+        records = csv.reader(file, delimiter=delimiter, skipinitialspace=spaced, strict=True)
         line = 1
         try:
-            for _ in records:
+            for record in records:
+                yield record
                 line = records.line_num + 1
         except csv.Error:
             raise Error(

@@ -26,3 +26,11 @@ def undecodable(path: Path) -> Error:
         f"{path} is not text in the encoding that was expected. Name the one it was saved in, "
         "such as encoding='cp1252' (--encoding cp1252)."
     )
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """The whole file, with its line ends as they are."""
+    try:
+        return path.read_bytes().decode(encoding)
+    except UnicodeError:
+        raise undecodable(path) from None

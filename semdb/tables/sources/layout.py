@@ -46,7 +46,7 @@ def find_header(grid: pa.Table, origin: str, options: ReadOptions) -> int | None
             raise Error(f"header_row is {options.header_row}, but {origin} ends before that row.")
         return options.header_row - 1 if options.header_row else None
     start = int(np.concatenate([_occupied(grid[:1000]), [0]])[0])
-    rows = _rows(grid, start, start + _LOOK)
+    rows = rows_of(grid, start, start + _LOOK)
     counts = [sum(map(bool, row)) for row in rows]
     widths = sorted(filter(None, counts)) or [0]
     usual = widths[len(widths) * 3 // 4]
@@ -55,23 +55,36 @@ def find_header(grid: pa.Table, origin: str, options: ReadOptions) -> int | None
         unnamed_index = count == usual - 1 and not row[0] and not set_apart
         title = count <= usual / 2 or (count <= 2 and count < widths[-1] and set_apart)
         if count and (unnamed_index or not title):
-            _check_names(row, start + at, origin)
             return start + at
     return start
 
 
+def doubt(grid: pa.Table, header: int | None, origin: str, options: ReadOptions) -> str | None:
+    """Why the header that was found may be the first row of a table without one."""
+    if header is None or options.header_row:
+        return None
+    row = rows_of(grid, header, header + 1)[0]
+    if not _NUMBER.fullmatch(row[0]) or row == [str(at) for at in range(len(row))]:
+        return None
+    return (
+        f"Row {header + 1} of {origin} begins with {row[0]!r}, which looks more like data than "
+        "the name of a column. Pass header_row=0 (--header-row 0) if the columns have no names, "
+        f"or the row that has them, such as header_row={header + 1} (--header-row {header + 1})."
+    )
+
+
 def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = None) -> Layout:
-    """The table under a header. `names` stands in for a header of several rows."""
+    """The table under a header. `names` stands in for a header of two rows."""
     top = -1 if header is None else header
-    heading = [""] * grid.num_columns if header is None else _rows(grid, top, top + 1)[0]
+    heading = [""] * grid.num_columns if header is None else rows_of(grid, top, top + 1)[0]
     occupied = _occupied(grid)
     rows = occupied[occupied > top]
-    skipped = [] if names else list(occupied[occupied < top])
+    skipped = list(occupied[occupied < top - bool(names)])
     aside = [*_repeated_headers(grid, top, heading), *_footers(grid, rows)]
     if aside:
         rows = np.setdiff1d(rows, aside, assume_unique=True)
     notes = [
-        f"Row {at + 1} is not data: {' '.join(filter(None, _rows(grid, at, at + 1)[0]))[:60]!r}."
+        f"Row {at + 1} is not data: {' '.join(filter(None, rows_of(grid, at, at + 1)[0]))[:60]!r}."
         for at in [*skipped, *sorted(aside)][:20]
     ]
     columns = {}
@@ -86,7 +99,7 @@ def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = No
     return Layout(header, rows, columns, tuple(notes))
 
 
-def _rows(grid: pa.Table, start: int, stop: int) -> list[Row]:
+def rows_of(grid: pa.Table, start: int, stop: int) -> list[Row]:
     columns = (column[start:stop].to_pylist() for column in grid.columns)
     return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
 
@@ -101,18 +114,6 @@ def _occupied(grid: pa.Table) -> np.ndarray:
     return arrays.where(reduce(pc.or_, masks))
 
 
-def _check_names(row: Row, at: int, origin: str) -> None:
-    names = [cell for cell in row if cell]
-    numbers = [cell for cell in names if _NUMBER.fullmatch(cell)]
-    numbered = names == [str(position) for position in range(len(names))]
-    if numbers and numbers[0] == row[0] and not numbered:
-        raise Error(
-            f"Row {at + 1} of {origin} begins with {row[0]!r}, which looks more like data than "
-            "the name of a column. Pass header_row=0 (--header-row 0) if the columns have no "
-            f"names, or the row that has them, such as header_row={at + 1} (--header-row {at + 1})."
-        )
-
-
 def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:
     """As left by printing in pages, or by joining files."""
     named = [at for at, name in enumerate(heading) if name]
@@ -120,7 +121,7 @@ def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:
         return []
     same = [pc.equal(grid[at], grid[at][top]) for at in named[:2]]
     candidates = arrays.where(pc.and_(*same))
-    return [at for at in candidates if at > top and _rows(grid, at, at + 1)[0] == heading]
+    return [at for at in candidates if at > top and rows_of(grid, at, at + 1)[0] == heading]
 
 
 def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
@@ -128,7 +129,7 @@ def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
     if len(rows) < 2 or grid.num_columns < 2:
         return []
     start = int(rows[-_LOOK:][0])
-    tail = _rows(grid, start, min(int(rows[-1]) + 1, start + 100 * _LOOK))
+    tail = rows_of(grid, start, min(int(rows[-1]) + 1, start + 100 * _LOOK))
     filled = [at for at, row in enumerate(tail) if any(row)]
     body = [row for row in tail if sum(map(bool, row)) > 1]
     footers: list[int] = []

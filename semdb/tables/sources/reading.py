@@ -68,7 +68,7 @@ def _read_file(path: Path, options: ReadOptions, text_columns: TextColumns) -> l
         case "sqlite":
             from semdb.tables.sources.sqlite import read_sqlite
 
-            return read_sqlite(path)
+            return read_sqlite(path, options)
         case "duckdb":
             from semdb.tables.sources.duckdb_file import read_duckdb
 
