@@ -50,10 +50,11 @@ def state_role(connection: Connection, schema: Schema, column: str, role: str) -
         _forget_roles(connection, table, [found.name])
         return
     if not fits(role, found.type):
+        wanted = {"number": "DOUBLE", "date": "DATE"}.get(role, "VARCHAR")
         raise Error(
             f"{column} is of type {found.type}, so it cannot have the role {role!r}. Convert it"
             f" first: ALTER TABLE {quote(*table.parts[1:])} ALTER {quote(found.name)} TYPE"
-            f" {dict(number='DOUBLE', date='DATE').get(role, 'VARCHAR')}."  # noqa: C408
+            f" {wanted}."
         )
     connection.create_own(ROLES, "table_name VARCHAR, column_name VARCHAR, role VARCHAR")
     _forget_roles(connection, table, [found.name])

@@ -6,8 +6,8 @@ import hashlib
 
 from semdb.tables.connection import Connection
 from semdb.tables.discovery.catalog import Catalog, Claim, read_catalog
-from semdb.tables.discovery.keys import Key, composite_key, convinces, single_key
-from semdb.tables.discovery.links import composite_links, single_links
+from semdb.tables.discovery.keys import Key, best_key, composite_key, single_key
+from semdb.tables.discovery.links import composite_links, single_links, without_echoes
 from semdb.tables.discovery.profiles import Profile, TableProfile, profile_tables
 from semdb.tables.discovery.roles import own_role
 from semdb.tables.quoting import quote
@@ -29,13 +29,11 @@ def discover(connection: Connection) -> Schema:
 
     claimed = [link for c in catalog.claims if (link := _claimed_link(c, tables, declared))]
     links = _admit(claimed + single_links(profiles), catalog)
-    keys = {}
-    for name, table in tables.items():
-        keys[name], incoming = _key(table, declared.get(name, ()), links, profiles)
-        links = _admit(links + incoming, catalog)
+    links = _admit(links + _composite_links(profiles, declared, links), catalog)
+    links = without_echoes(links)
 
     links.sort(key=lambda link: (link.table, len(link.columns), link.columns, link.parent))
-    described = (_table(tables[name], keys[name], name in declared, links) for name in tables)
+    described = (_table(table, declared.get(name, ()), links) for name, table in tables.items())
     return Schema(tuple(described), tuple(links))
 
 
@@ -91,31 +89,33 @@ def _admit(links: list[Link], catalog: Catalog) -> list[Link]:
     return list(admitted.values())
 
 
-def _key(
-    table: TableProfile, declared: Key, links: list[Link], tables: list[TableProfile]
-) -> tuple[Key, list[Link]]:
-    """A table's key, and the links that point to a combination of its columns."""
-    name = table.definition.name
-    linking = {column for link in links if link.table == name for column in link.columns}
-    targets = [link.parent_columns for link in links if link.parent == name]
-    key = declared or single_key(table, linking, [t[0] for t in targets if len(t) == 1])
-    # A row number may stand beside the combination by which other tables know the rows.
-    numbered = len(key) == 1 and table.columns[key[0]].name.generic and key not in targets
-    combination = key if len(key) > 1 else ()
-    if not key or (numbered and len(tables) > 1):
-        combination = composite_key(table, linking)
-    incoming = []
-    if combination and len(tables) > 1 and not linking.issuperset(table.columns):
-        incoming = composite_links(tables, table, combination)
-    if not key and (incoming or combination in targets or convinces(table, combination, linking)):
-        key = combination
-    return key, incoming
+def _composite_links(
+    tables: list[TableProfile], declared: dict[str, Key], links: list[Link]
+) -> list[Link]:
+    found = []
+    for table in tables if len(tables) > 1 else ():
+        linking, targets = _ends(table, links)
+        key = declared.get(table.definition.name) or single_key(table, linking, targets)
+        # A row number may stand beside the combination by which other tables know the rows.
+        if not key or (len(key) == 1 and table.columns[key[0]].name.generic and key not in targets):
+            key = composite_key(table, linking)
+        if len(key) > 1 and not linking.issuperset(table.columns):
+            found += composite_links(tables, table, key)
+    # A table that holds nothing but links has nothing to look up.
+    bare = {t.definition.name for t in tables if _ends(t, links + found)[0].issuperset(t.columns)}
+    return [link for link in found if link.parent not in bare]
 
 
-def _table(table: TableProfile, key: Key, declared: bool, links: list[Link]) -> Table:
+def _ends(table: TableProfile, links: list[Link]) -> tuple[set[str], list[Key]]:
+    """The table's columns that are part of a link, and the combinations that links point to."""
     name = table.definition.name
     linking = {column for link in links if link.table == name for column in link.columns}
-    targets = {key, *(link.parent_columns for link in links if link.parent == name)}
+    return linking, [link.parent_columns for link in links if link.parent == name]
+
+
+def _table(table: TableProfile, declared: Key, links: list[Link]) -> Table:
+    linking, targets = _ends(table, links)
+    key = declared or best_key(table, linking, targets)
 
     def role(column: Profile) -> Role:
         if column.name.text in linking and not column.stated:
@@ -123,8 +123,9 @@ def _table(table: TableProfile, key: Key, declared: bool, links: list[Link]) -> 
         own = own_role(column)
         # A key of words, such as a river's name, still says something as text.
         coded = own == "number" or own == "category" or (own == "text" and column.whole)
-        identifies = (column.name.text,) in targets and coded and not column.stated
+        identifies = (column.name.text,) in (key, *targets) and coded and not column.stated
         return "identifier" if identifies else own
 
     columns = (Column(n, c.type, role(c), c.filled, c.distinct) for n, c in table.columns.items())
-    return Table(name, table.definition.parts, table.rows, tuple(columns), key, declared)
+    name, parts = table.definition.name, table.definition.parts
+    return Table(name, parts, table.rows, tuple(columns), key, bool(declared))

@@ -62,7 +62,7 @@ def read_catalog(connection: Connection) -> Catalog:
             source = spell(table, columns)
             target = (None, ()) if parent is None else spell(parent, parent_columns or [])
             if source and target:
-                claims.append(Claim(*source, *target, origin))
+                claims.append(Claim(source[0], source[1], target[0], target[1], origin))
     roles = {}
     for table, column, role in _own_rows(connection, ROLES):
         if found := spell(table, [column]):

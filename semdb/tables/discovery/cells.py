@@ -21,6 +21,7 @@ Codes = NDArray[np.int64]
 GAP = -(2**63)
 HASHED = 2**62
 CELLS_AT_ONCE = 8_000_000
+FIRST_ROWS = 100_000
 
 
 class Cells:
@@ -38,19 +39,23 @@ class Cells:
         step = max(1, CELLS_AT_ONCE // max(self._rows, 1))
         for start in range(0, len(names), step):
             batch = names[start : start + step]
-            for name, codes in zip(batch, self._read(list(map(self._code, batch))), strict=True):
+            for name, codes in zip(batch, self._read(batch), strict=True):
                 if self._keep:
                     self._kept[name] = codes
                 yield codes
 
-    def combined(self, names: Sequence[str]) -> Codes:
+    def repeats(self, names: Sequence[str]) -> bool:
+        """Whether two rows agree in all these columns. The first few rows usually show it."""
+        limits = [FIRST_ROWS, self._rows] if self._rows > FIRST_ROWS else [self._rows]
+        tries = (self.combined(names, limit) for limit in limits)
+        return any(np.any(codes[1:] == codes[:-1]) for codes in tries)
+
+    def combined(self, names: Sequence[str], limit: int | None = None) -> Codes:
         """One sorted code for each row in which all these columns are filled."""
         # Separate queries need not give the rows in the same order, so this takes just one.
-        columns = (
-            list(self.columns(names)) if self._keep else self._read(list(map(self._code, names)))
-        )
-        mixed = np.zeros(self._rows, np.uint64)
-        filled = np.ones(self._rows, bool)
+        columns = [self._kept[n][:limit] for n in names] if self._keep else self._read(names, limit)
+        mixed = np.zeros(len(columns[0]), np.uint64)
+        filled = np.ones(len(columns[0]), bool)
         for codes in columns:
             filled &= codes != GAP
             mixed += codes.view(np.uint64)
@@ -59,13 +64,14 @@ class Cells:
                 mixed ^= mixed >> np.uint64(32)
         return np.sort(mixed.view(np.int64)[filled])
 
-    def _read(self, expressions: list[str]) -> list[Codes]:
-        listed = ", ".join(f"{expression} AS c{at}" for at, expression in enumerate(expressions))
-        result = self._connection.duck.execute(f"SELECT {listed} FROM {self._table.sql}")
+    def _read(self, names: Sequence[str], limit: int | None = None) -> list[Codes]:
+        listed = ", ".join(f"{self._code(name)} AS c{at}" for at, name in enumerate(names))
+        some = f"LIMIT {limit}" if limit and limit < self._rows else ""
+        result = self._connection.duck.execute(f"SELECT {listed} FROM {self._table.sql} t {some}")
         return [np.asarray(codes, np.int64) for codes in result.fetchnumpy().values()]
 
     def _code(self, name: str) -> str:
-        value, type = quote(name), self._table.types[name]
+        value, type = quote("t", name), self._table.types[name]
         kind = kind_of(type)
         as_hashed = f"{value}::VARCHAR" if kind == "uuid" or type.startswith("ENUM") else value
         code = f"(hash({as_hashed}) >> 2)::BIGINT | {HASHED}"

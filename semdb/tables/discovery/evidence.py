@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from semdb.tables.discovery import words
 from semdb.tables.discovery.cells import HASHED, Codes, among
 from semdb.tables.discovery.keys import standing
 from semdb.tables.discovery.names import Likeness, likeness
 from semdb.tables.discovery.profiles import Profile
 from semdb.tables.discovery.roles import own_role
+
+YEARS = range(1500, 2100)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ def naming(child: Profile, parent: Profile) -> Likeness:
     """How far the child is named for the parent's table or column."""
     name, table = child.name, parent.table.name
     by_column = Likeness.NONE if parent.name.generic else likeness(name, parent.name)
+    if by_column == Likeness.PARTLY and not parent.leads:
+        by_column = Likeness.NONE
     by_table = likeness(name, table)
     if child.table is parent.table:
         # Any column may carry its own table's name, as `order_status` does.
@@ -66,21 +68,15 @@ def naming(child: Profile, parent: Profile) -> Likeness:
 
 
 def plausible(child: Profile, parent: Profile, named: Likeness) -> bool:
-    """What can be ruled out before comparing any values."""
-    if child is parent or child.distinct > 2.5 * parent.distinct + 1:
-        return False
+    """Whether a link is possible at all, before any values are compared."""
     if "date" in (child.kind, parent.kind):
-        return child.kind == parent.kind and named >= Likeness.ENDING and parent.position == 0
+        return child.kind == parent.kind and named >= Likeness.ENDING
     if child.unique and child.filled > 1 and not _may_extend(child, parent, named):
         return False
-    if own_role(parent) == "identifier":
-        return True
-    # Names and unmarked numbers can be pointed to, but a copied address or price is no link.
-    named_for_table = likeness(child.name, parent.table.name) >= Likeness.ENDING
-    if parent.whole:
-        return parent.position == 0 and (named_for_table or named == Likeness.WHOLLY)
-    own_name = likeness(parent.name, parent.table.name) == Likeness.WHOLLY
-    return parent.position == 0 or own_name or parent.name.ends_in(words.LABELS)
+    if parent.whole and own_role(parent) != "identifier":
+        same_name = named == Likeness.WHOLLY and not parent.name.measure
+        return same_name or likeness(child.name, parent.table.name) >= Likeness.ENDING
+    return True
 
 
 def _may_extend(child: Profile, parent: Profile, named: Likeness) -> bool:
@@ -94,6 +90,9 @@ def _may_extend(child: Profile, parent: Profile, named: Likeness) -> bool:
         return not child.whole and own_role(child) == "identifier" and _smaller(child, parent)
     if child.name.generic:
         return not child.name.row_number and not (child.whole and _is_run(parent))
+    if child.whole and child.complete:
+        hinted = child.name.mentions(words.STAFF_ROLES) or not child.leads
+        return named >= (Likeness.PARTLY if hinted else Likeness.ENDING)
     return named > Likeness.NONE or not child.complete or _smaller(child, parent)
 
 
@@ -105,7 +104,7 @@ def _ownership(column: Profile) -> tuple[object, ...]:
         likeness(column.name, table.name) == Likeness.WHOLLY,
         not others,
         column.distinct,
-        column.position == 0,
+        column.leads,
         -len(table.name.text),
         table.definition.name,
     )
@@ -132,7 +131,8 @@ def supported(child: Profile, parent: Profile, named: Likeness, values: Overlap)
     # Small integers nest by accident, so here the values alone say little.
     marked = name.identifying or name.numbering or name.coded
     if named == Likeness.WHOLLY or (named == Likeness.ENDING and marked):
-        return values.found >= 0.6
+        # A `rating` of 1 to 5 does not name the first five rows of `ratings`.
+        return values.found >= 0.6 and (not name.measure or values.reach >= 0.5)
     if name.measure or values.found < 0.9:
         return False
     scattered = values.matches >= 5 and values.matches * (1 - values.chance) >= 4
@@ -143,8 +143,8 @@ def supported(child: Profile, parent: Profile, named: Likeness, values: Overlap)
     if child.table is parent.table:
         return False
     low, high = parent.span
-    far_from_zero = low > 10 * (high - low) and low > 2100
+    far_from_zero = low >= max(1000, 10 * (high - low)) and low not in YEARS
     if (scattered and (marked or low > 100)) or (far_from_zero and values.matches >= 3):
         return True
     fills = values.coverage >= 0.5 and values.reach >= 0.95 and values.found >= 0.98
-    return fills and not child.unique and values.matches >= (8 if name.identifying else np.inf)
+    return fills and name.identifying and not child.unique and values.matches >= 8

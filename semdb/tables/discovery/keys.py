@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, islice
 
 from semdb.tables.discovery import words
@@ -26,12 +26,27 @@ def standing(column: Profile) -> tuple[bool, ...]:
     return identifier and not name.row_number, identifier and own, column.complete
 
 
-def single_key(table: TableProfile, links: Collection[str], targets: Collection[str]) -> Key:
+def best_key(table: TableProfile, links: Collection[str], targets: Sequence[Key]) -> Key:
+    """`links` are the columns that point elsewhere; `targets`, those that are pointed to."""
+    columns = table.columns
+    complete = {name for name, column in columns.items() if column.complete}
+    # One side of a junction may be unique by chance.
+    if len(columns) == 2 and set(links) == complete == set(columns) and not targets:
+        return tuple(columns) if table.unique(tuple(columns)) else ()
+    if key := single_key(table, links, targets):
+        return key
+    if key := next((target for target in targets if complete.issuperset(target)), ()):
+        return key
+    key = composite_key(table, links)
+    return key if _convinces(table, key, links) else ()
+
+
+def single_key(table: TableProfile, links: Collection[str], targets: Sequence[Key]) -> Key:
     """The best of the identifiers, of the names that other tables use, and of one-to-one links."""
 
     def merit(column: Profile) -> tuple[int, ...]:
         name = column.name
-        linked = name.text in targets, name.text not in links
+        linked = (name.text,) in targets, name.text not in links
         return not name.row_number, *standing(column), *linked, name.identifying, -column.position
 
     candidates = [
@@ -39,7 +54,7 @@ def single_key(table: TableProfile, links: Collection[str], targets: Collection[
         for name, column in table.columns.items()
         if column.unique
         and column.complete
-        and (own_role(column) == "identifier" or name in targets or _extends(column, links))
+        and (own_role(column) == "identifier" or (name,) in targets or _extends(column, links))
     ]
     return (max(candidates, key=merit).name.text,) if candidates else ()
 
@@ -54,7 +69,7 @@ def composite_key(table: TableProfile, links: Collection[str]) -> Key:
     return next(filter(table.unique, tries), ())
 
 
-def convinces(table: TableProfile, key: Key, links: Collection[str]) -> bool:
+def _convinces(table: TableProfile, key: Key, links: Collection[str]) -> bool:
     """Whether a unique combination is meant as a key, even if no other table refers to it."""
     columns = [table.columns[name] for name in key]
     if any(own_role(c) == "text" and c.name.text not in links for c in columns):

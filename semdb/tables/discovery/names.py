@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from semdb.tables.discovery import words as vocabulary
 
@@ -32,7 +33,7 @@ class Name:
         self.numbering = last in vocabulary.NUMBERING
         """`order_no` may identify, while `page_number` may count."""
         self.identifying = last in vocabulary.IDENTIFYING or first in ("id", "fk", "pk")
-        self.coded = self.identifying or last in vocabulary.CODES or first in ("zip", "postal")
+        self.coded = self.identifying or last in vocabulary.CODES or first in vocabulary.POSTAL
         self.coded |= words[-2:-1] == ("code",)
         counts = len(words) > 1 and first in (*vocabulary.NUMBERING, "n", "total", "count")
         measures = not vocabulary.MEASURES.isdisjoint(words)
@@ -74,6 +75,7 @@ def likeness(name: Name, other: Name) -> Likeness:
     return Likeness.NONE
 
 
+@lru_cache(maxsize=2**16)
 def _akin(one: str, other: str) -> bool:
     """Whether one word is the other, cut short (cust), contracted (dept) or in a compound."""
     short, long = sorted((one, other), key=len)

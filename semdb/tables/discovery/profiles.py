@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -52,12 +53,18 @@ class Profile:
     def complete(self) -> bool:
         return self.filled == self.table.rows
 
-    @property
+    @cached_property
     def whole(self) -> bool:
         """Whether all the values are whole numbers, however they are stored."""
-        return self.kind == "integer" or (self.filled > 0 and self.values[-1] < HASHED)
+        return self.kind == "integer" or (self.filled > 0 and self.span[1] < HASHED)
 
-    @property
+    @cached_property
+    def leads(self) -> bool:
+        """Whether it comes first in its table, but for row numbers."""
+        earlier = list(self.table.columns.values())[: self.position]
+        return all(column.name.row_number for column in earlier)
+
+    @cached_property
     def span(self) -> tuple[int, int]:
         return int(self.values[0]), int(self.values[-1])
 
@@ -75,10 +82,7 @@ class TableProfile:
         columns = [self.columns[name] for name in names]
         if any(column.distinct == column.filled for column in columns):
             return True
-        if len(columns) == 1:
-            return False
-        combined = self.cells.combined(names)
-        return not np.any(combined[1:] == combined[:-1])
+        return len(columns) > 1 and not self.cells.repeats(names)
 
 
 def profile_tables(connection: Connection, tables: list[Definition]) -> dict[str, TableProfile]:
@@ -130,8 +134,8 @@ def _measure(connection: Connection, table: TableProfile) -> None:
             setattr(column, measure, result)
 
 
-# One word with a digit that is not a date, or in capitals, or an e-mail or web address.
-_CODE = literal(r"\S*[0-9@/]\S*|[A-Z][A-Z_.-]*")
+# One word with a digit that is not a date, or a few capitals, or an e-mail or web address.
+_CODE = literal(r"\S*[0-9@/]\S*|[A-Z]{1,5}([_.-][A-Z]+)*")
 _DATE = literal(r"\d{4}-\d\d-\d\d(T.*)?|\d\d?[/.]\d\d?[/.]\d{2,4}|[-+$€£]?[\d,]*\.\d+%?")
 
 

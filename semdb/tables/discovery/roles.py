@@ -37,6 +37,8 @@ def _identifies(column: Profile) -> bool:
         return name.identifying and not name.stem
     if not column.mostly_unique or (column.kind == "real" and not column.whole):
         return False
+    if name.mentions(words.POSTAL) and not (column.unique and column.leads):
+        return False
     # A few cells differ by chance, so that only a name or a whole column can be trusted.
     telling = column.complete or column.filled >= FEW_ROWS
     if column.kind == "uuid" or (name.identifying and column.length < SENTENCE_LENGTH):
@@ -49,7 +51,7 @@ def _identifies(column: Profile) -> bool:
     counts_rows = high - low + 1 == column.filled and column.complete
     if counts_rows and (name.row_number or (low in (0, 1) and column.filled >= FEW_ROWS)):
         return True
-    leads = column.position == 0 and (counts_rows or name.stem == column.table.name.stem)
+    leads = column.leads and (counts_rows or name.stem == column.table.name.stem)
     return name.coded or name.numbering or (leads and column.filled >= 5)
 
 
@@ -72,6 +74,8 @@ def _is_text(column: Profile) -> bool:
         return column.distinct > FEW_ROWS or share > 0.2
     if prose and column.length >= 15:
         return share > 0.2 or column.distinct > 10 * FEW_ROWS
+    if not column.unique and (column.length <= 3 or name.ends_in(words.CLASSES | words.POSTAL)):
+        return column.mostly_unique and column.distinct > FEW_ROWS
     if column.filled < FEW_ROWS:
         # Even a category seldom repeats in so few cells.
         sparse = not column.complete and column.filled < 8 and column.length < 20

@@ -5,13 +5,17 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-IDENTIFYING = _words("id key pk fk sk uuid guid uid ref identifier code cd")
+IDENTIFYING = _words("id key pk fk sk uuid guid ref identifier code cd")
 NUMBERING = _words("no nr num nbr number")
-CODES = _words(
-    "zip zipcode postcode postal fips iso sku ean upc isbn issn ssn vin iban phone telephone fax"
+POSTAL = _words("zip zipcode postcode postal postalcode")
+CODES = POSTAL | _words(
+    "fips iso sku ean upc isbn issn ssn vin iban phone telephone fax"
     " serial barcode abbreviation abbr abbrev iata icao"
 )
-CLASSES = _words("type kind class category status flag group cluster label zone district ward")
+CLASSES = _words(
+    "type kind class category status flag group cluster label zone district ward region state"
+    " country brand genre"
+)
 LABELS = _words("name title label")
 PROSE = _words("note comment description remark text summary narrative detail message review memo")
 ROW_NUMBERS = _words("row rowid rownum index idx unnamed column")

@@ -1,0 +1,78 @@
+"""The tables as a graph: head, relation, tail."""
+
+from collections.abc import Callable, Sequence
+
+from semdb.tables.quoting import literal, quote
+from semdb.tables.schema import Link, Schema, Table
+from semdb.tables.types import as_text
+
+Source = Callable[[Table], str]
+
+_NOTHING = (
+    "SELECT NULL::VARCHAR AS head, NULL::VARCHAR AS relation, NULL::VARCHAR AS tail WHERE false"
+)
+
+
+def triples_sql(schema: Schema, source: Source = lambda table: table.sql) -> str:
+    """One query for all the triples. `source` gives a table's rows: a name or `(SELECT ...)`."""
+    queries = [query for table in schema.tables for query in _triples(schema, table, source)]
+    return "\nUNION ALL ".join([_NOTHING, *queries])
+
+
+def entity_sql(table: Table, alias: str) -> str:
+    """A row's name: `towers/17`, `lines/8/2`, or without a key `notes/#` and a digest of it."""
+    if not table.key:
+        content = ", ".join(f"{alias}.{quote(c.name)}" for c in table.columns if c.role != "ignore")
+        return f"{literal(table.name + '/#')} || left(md5(row({content})::VARCHAR), 16)"
+    parts = [as_text(f"{alias}.{quote(name)}", table.column(name).type) for name in table.key]
+    if len(parts) > 1:
+        # Escaped, so that ('a/b', 'c') and ('a', 'b/c') stay two rows.
+        parts = [f"replace(replace({part}, '%', '%25'), '/', '%2F')" for part in parts]
+    return " || '/' || ".join([literal(table.name), *parts])
+
+
+def _triples(schema: Schema, table: Table, source: Source) -> list[str]:
+    links = schema.links_from(table.name)
+
+    def joined(link: Link, alias: str) -> str:
+        parent = source(schema.table(link.parent))
+        return f"JOIN {parent} AS {alias} ON {schema.join(link, 'child', alias)}"
+
+    rows = f"FROM {source(table)} AS child"
+    if ends := _junction_ends(schema, table):
+        first, second = ends
+        head = entity_sql(schema.table(first.parent), "a")
+        tail = entity_sql(schema.table(second.parent), "b")
+        joins = f"{joined(first, 'a')} {joined(second, 'b')}"
+        return [f"SELECT {head}, {literal(table.name)}, {tail} {rows} {joins}"]
+
+    head = entity_sql(table, "child")
+    queries = [
+        f"SELECT {head}, {_relation(table, link.columns)},"
+        f" {entity_sql(schema.table(link.parent), 'parent')} {rows} {joined(link, 'parent')}"
+        for link in links
+    ]
+    facts = [
+        f"({_relation(table, [c.name])}, {as_text('child.' + quote(c.name), c.type)})"
+        for c in table.columns
+        if c.role not in ("link", "ignore") and (c.name,) != table.key
+    ]
+    if facts:
+        unnested = f"SELECT {head} AS head, unnest([{', '.join(facts)}]) AS fact {rows}"
+        queries.append(f"SELECT head, fact[1], fact[2] FROM ({unnested}) WHERE fact[2] IS NOT NULL")
+    return queries
+
+
+def _junction_ends(schema: Schema, table: Table) -> list[Link]:
+    """The two links of a table that does nothing but connect, in the order of its columns."""
+    links = schema.links_from(table.name)
+    ends = [a for a in links if not any(set(a.columns) < set(b.columns) for b in links)]
+    bare = all(column.role in ("link", "ignore") for column in table.columns)
+    if len(ends) != 2 or not bare or schema.links_to(table.name):
+        return []
+    names = [column.name for column in table.columns]
+    return sorted(ends, key=lambda link: sorted(map(names.index, link.columns)))
+
+
+def _relation(table: Table, columns: Sequence[str]) -> str:
+    return literal(f"{table.name}.{'+'.join(columns)}")
