@@ -25,9 +25,9 @@ class SentenceModel:
         return fingerprint_files(file for p in patterns for file in self._folder.rglob(p))
 
     def load(self) -> Encoder:
-        from semdb.space.transformer import SentenceEncoder
+        from semdb.space import transformer
 
-        return SentenceEncoder(self._folder)
+        return transformer.load(self._folder)
 
     @cached_property
     def _folder(self) -> Path:

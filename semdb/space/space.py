@@ -30,6 +30,8 @@ T = TypeVar("T")
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # Part of the identity: raise it when a change here gives a text another vector.
 RECIPE = 1
+# Well beyond what an encoder reads, so that a huge cell is not tokenized in vain.
+MOST_CHARACTERS = 2_000
 FEWEST_TEXTS_WORTH_PROGRESS = 200
 
 log = logging.getLogger("semdb")
@@ -74,7 +76,7 @@ class Space:
         if isinstance(texts, pa.ChunkedArray):
             texts = texts.combine_chunks()
         coded = texts.cast(pa.large_string()).dictionary_encode(null_encoding="encode")
-        distinct = [(text or "").strip() for text in coded.dictionary.to_pylist()]
+        distinct = [(text or "").strip()[:MOST_CHARACTERS] for text in coded.dictionary.to_pylist()]
         with self._lock:
             vectors = self._vectors(distinct)
         return unit_rows(vectors)[np.from_dlpack(coded.indices)]

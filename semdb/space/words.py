@@ -124,7 +124,9 @@ def _read(path: Path) -> KeyedVectors:
             "If you trust it, load it with gensim and pass the KeyedVectors as space=."
         )
     has_header = re.fullmatch(rb"\d+ \d+\s*", first)
-    is_text = re.fullmatch(rb"\S+( [-+.\deE]+){2,}\s*", second)
+    is_text = re.search(rb"( [-+.\deE]+){2}\s*$", second)
+    if not (has_header or is_text):
+        raise unavailable(str(path), "it is not in word2vec, GloVe or fastText format")
     return KeyedVectors.load_word2vec_format(
         name,
         binary=bool(has_header and not is_text),

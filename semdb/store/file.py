@@ -6,7 +6,7 @@ import json
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from glob import escape
 from hashlib import blake2b
 from io import BytesIO
@@ -142,6 +142,8 @@ def _sole_writer(path: Path) -> Iterator[None]:
         finally:
             for draft in _drafts(path):
                 draft.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps an open file; filelock removes it there
+                lock.unlink()
 
 
 def _drafts(path: Path) -> list[Path]:
