@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NO_TEXT = pa.nulls(1, pa.string())[0]
-SAMPLE = 40
+_SAMPLE = 10
 
 
 def integers(values: np.ndarray) -> pa.Array:
@@ -40,10 +40,6 @@ def any_match(cells: pa.ChunkedArray, pattern: str) -> bool:
 
 def all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
     """Whether every filled cell is wholly of this form. Most columns fail on their first cells."""
-    if not all(cell is None or re.fullmatch(pattern, cell) for cell in cells[:SAMPLE].to_pylist()):
+    if not all(re.fullmatch(pattern, cell) for cell in cells[:_SAMPLE].to_pylist() if cell):
         return False
     return bool(pc.all(pc.match_substring_regex(cells, f"^(?:{pattern})$")).as_py())
-
-
-def first_filled(cells: pa.ChunkedArray, count: int) -> list[str]:
-    return cells.drop_null()[:count].to_pylist()

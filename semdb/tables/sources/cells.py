@@ -1,67 +1,56 @@
 """Columns of text become typed columns. Every cell counts, and what fits no type stays text."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.errors import Error
-from semdb.tables.sources import arrays
+from semdb.tables.sources import arrays, gaps
 from semdb.tables.sources.dates import DateStyle, is_dotted, read_dates
 from semdb.tables.sources.incoming import Incoming
 from semdb.tables.sources.numbers import NumberStyle, read_numbers
 from semdb.tables.sources.options import ReadOptions
 
-_PLACEHOLDERS = arrays.texts(
-    [
-        *["N/A", "n/a", "N/a", "N.A.", "n.a.", "NULL", r"\N", "-", "--", "---", "\u2013", "\u2014"],
-        *["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"],
-    ]
-)
-# Among words these are values: NA is Namibia, and None a kind of basement.
-_AMONG_NUMBERS = arrays.texts(
-    ["NA", "na", "NaN", "nan", "NaT", "<NA>", "None", "none", "null", "Null", "?", ".", ".."]
-)
-_EMPTY = arrays.texts([""])
-_NOT_NUMBERS = pa.concat_arrays([_EMPTY, _PLACEHOLDERS, _AMONG_NUMBERS])
-_NOT_WORDS = pa.concat_arrays([_EMPTY, _PLACEHOLDERS])
-_PLUS, _MINUS = arrays.texts(["+", "-"])
-_WORTH_THREADS = 20_000
-
 Kind = Literal["text", "boolean", "number", "date"]
+Readings = Mapping[Any, pa.ChunkedArray]
+"""A column's values by convention: the decimal mark, whether the day is first, or None for any."""
 
-
-@dataclass(frozen=True)
-class Column:
-    kind: Kind
-    cells: pa.ChunkedArray
-    """The text of the cells that hold a value."""
-    readings: Mapping[Any, pa.ChunkedArray]
-    """The values under each decimal mark or order of day and month that fits."""
-    placeholders: pa.Table | None
+_WORTH_THREADS = 20_000
+_EXAMPLES = 5000
+_FIGURE = "^[-+]?[0-9][0-9.,]*$"
 
 
 @dataclass(frozen=True)
 class TypedColumn:
-    values: pa.ChunkedArray
-    placeholders: pa.Table | None = None
+    readings: Readings
     kind: Kind = "text"
-    cells: pa.ChunkedArray = None
-    convention: Any = None
-    """The decimal mark of numbers, or whether dates have the day first."""
+    examples: pa.ChunkedArray = None
+    """Some of the cells as they are written."""
+    placeholders: pa.Table | None = None
+    note: str | None = None
+
+    @property
+    def convention(self) -> Any:
+        (only,) = self.readings
+        return only
+
+    @property
+    def values(self) -> pa.ChunkedArray:
+        return self.readings[self.convention]
 
     def style(self) -> Callable[[Any], str]:
         """Writes a value as this column's cells are written."""
         if self.kind == "number":
-            return NumberStyle(self.cells, self.convention or ".")
+            return NumberStyle(self.examples.to_pylist(), self.convention or ".")
         if self.kind == "date":
-            return DateStyle(self.cells, self.convention is not False)
+            return DateStyle(self.examples.to_pylist(), self.convention is not False)
         if self.kind == "boolean":
-            example = arrays.first_filled(self.cells, 1)[0]
+            example = self.examples[0].as_py()
             case = str.upper if example.isupper() else str.lower if example.islower() else str
             return lambda value: case(str(value))
         return str
@@ -74,123 +63,118 @@ def type_columns(
     *,
     usual_decimal: str | None = ".",
     keep_text: Collection[str] = (),
-    from_floats: Collection[str] = (),
+    marks: Mapping[str, str] | None = None,
+    refuse: bool = True,
 ) -> dict[str, TypedColumn]:
-    """Types a table of text. A column that reads two ways follows the others, or is refused.
+    """Types a table of text. `marks` has the columns whose decimal mark is known.
 
-    The columns `from_floats` hold numbers that `as_text` wrote, whose decimal mark is known.
+    A column that reads two ways follows the others. Failing that it is refused, or stays text.
     """
+    marks = marks or {}
 
-    def read(name: str) -> Column:
-        column = _read(name, table[name], keep_text=name.lower() in keep_text)
-        if name in from_floats and (mark := options.decimal or ".") in column.readings:
-            return replace(column, readings={None: column.readings[mark]})
-        return column
+    def read(name: str) -> TypedColumn:
+        return (
+            _as_text(name, table[name]) if name.lower() in keep_text else _read(name, table[name])
+        )
 
     names = table.column_names
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
         each = pool.map if len(table) > _WORTH_THREADS else map
         columns = dict(zip(names, each(read, names), strict=True))
-    marks, orders = _settled(columns, "number"), _settled(columns, "date")
-    decimal = options.decimal or (min(marks) if len(marks) == 1 else usual_decimal)
-    day_first = options.day_first
-    if day_first is None and len(orders) == 1:
-        day_first = min(orders)
-    typed = {}
+    witnesses = [column for name, column in columns.items() if name not in marks]
+    decimal = options.decimal or _agreed(witnesses, "number", usual_decimal)
+    day_first = _agreed(witnesses, "date", None) if options.day_first is None else options.day_first
     for name, column in columns.items():
-        if decimal == "." and column.readings.keys() == {","}:  # among points, "1,2" is a list
-            column = _read(name, table[name], keep_text=True)
-        convention = decimal if column.kind == "number" else day_first
-        typed[name] = _choose(column, convention, origin, name)
-    return typed
-
-
-def as_text(value: Any, options: ReadOptions) -> str | None:
-    """A typed cell of a workbook or a JSON file, which may share its column with text."""
-    if value is None or isinstance(value, str):
-        return value or None
-    if isinstance(value, float):
-        text = repr(value) if abs(value) < 1e15 else f"{value:.16e}"
-        return text.replace(".", options.decimal or ".")
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _choose(column: Column, convention: Any, origin: str, name: str) -> TypedColumn:
-    readings = column.readings
-    if None in readings:
-        values = readings[None]
-    else:
-        if len(readings) == 1:
-            (convention,) = readings
-        elif convention is None and column.kind == "date" and is_dotted(column.cells):
+        readings = column.readings
+        convention = {"number": marks.get(name, decimal), "date": day_first}.get(column.kind)
+        if convention is None and column.kind == "date" and is_dotted(column.examples):
             convention = True
-        elif convention is None:
-            raise _ambiguous(origin, name, column)
-        values = readings[convention]
-    return TypedColumn(values, column.placeholders, column.kind, column.cells, convention)
+        if None in readings:
+            columns[name] = replace(column, readings={convention: readings[None]})
+        elif convention in readings:
+            columns[name] = replace(column, readings={convention: readings[convention]})
+        elif convention == ".":  # where numbers have points, "1,2" is a list
+            columns[name] = _as_text(name, table[name])
+        elif len(readings) > 1:
+            doubt = _ambiguity(origin, name, table[name], column)
+            if refuse:
+                raise Error(doubt)
+            columns[name] = replace(_as_text(name, table[name]), note=f"Kept as text. {doubt}")
+    return columns
 
 
 def incoming(name: str, columns: Mapping[str, TypedColumn], notes: Collection[str]) -> Incoming:
     rows = pa.Table.from_arrays([column.values for column in columns.values()], list(columns))
     found = [column.placeholders for column in columns.values() if column.placeholders]
-    return Incoming(name, rows, pa.concat_tables(found) if found else None, tuple(notes))
+    notes = (*notes, *(column.note for column in columns.values() if column.note))
+    return Incoming(name, rows, pa.concat_tables(found) if found else None, notes)
 
 
-def _settled(columns: Mapping[str, Column], kind: Kind) -> set[Any]:
-    """The conventions of the columns that can be read in only one way."""
-    sure = (c.readings for c in columns.values() if c.kind == kind and len(c.readings) == 1)
-    return {convention for readings in sure for convention in readings} - {None}
+def _agreed(columns: Iterable[TypedColumn], kind: Kind, otherwise: Any) -> Any:
+    """The convention of the columns that can be read in only one way, if they share it."""
+    sure = {c.convention for c in columns if c.kind == kind and len(c.readings) == 1} - {None}
+    return sure.pop() if len(sure) == 1 else otherwise
 
 
-def _read(name: str, written: pa.ChunkedArray, *, keep_text: bool) -> Column:
+def _read(name: str, written: pa.ChunkedArray) -> TypedColumn:
     trimmed = pc.utf8_trim_whitespace(written)
-    absent = pc.is_in(trimmed, value_set=_NOT_NUMBERS)
-    cells = _without(trimmed, absent)
-    if not keep_text and cells.null_count < len(cells):
+    absent = gaps.among_numbers(trimmed)
+    cells = gaps.without(trimmed, absent)
+    examples = _examples(cells)
+    if examples and _TYPED_START.match(examples[0].as_py()):
         for kind, reader in _READERS.items():
             if readings := reader(cells):
-                return Column(kind, cells, readings, _placeholders(name, trimmed, absent))
-    absent = pc.is_in(trimmed, value_set=_NOT_WORDS)
-    if arrays.any_of(absent) and arrays.any_of(pc.equal(trimmed, _PLUS)):
-        absent = pc.and_not(absent, pc.equal(trimmed, _MINUS))
-    cells = _without(written, absent)
-    return Column("text", cells, {None: cells}, _placeholders(name, trimmed, absent))
+                return TypedColumn(
+                    readings, kind, examples, gaps.placeholders(name, trimmed, absent)
+                )
+    return replace(_as_text(name, written), note=_stray_word(name, cells, examples))
 
 
-def _read_booleans(cells: pa.ChunkedArray) -> dict[None, pa.ChunkedArray]:
+def _examples(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A copy of the first filled cells, as a slice would keep the whole column in memory."""
+    filled = cells[:_EXAMPLES].drop_null() or cells.drop_null()[:_EXAMPLES]
+    return pa.chunked_array([pa.concat_arrays([*filled.chunks, arrays.texts([])])])
+
+
+def _as_text(name: str, written: pa.ChunkedArray) -> TypedColumn:
+    trimmed = pc.utf8_trim_whitespace(written)
+    absent = gaps.among_words(trimmed)
+    found = gaps.placeholders(name, trimmed, absent)
+    return TypedColumn({None: gaps.without(written, absent)}, placeholders=found)
+
+
+def _read_booleans(cells: pa.ChunkedArray) -> Readings:
     return {None: cells.cast(pa.bool_())} if arrays.all_match(cells, "(?i:true|false)") else {}
 
 
-_READERS: dict[Kind, Callable[[pa.ChunkedArray], Mapping[Any, pa.ChunkedArray]]] = {
+_TYPED_START = re.compile(r"\D{0,10}\d|-?inf$|(?i:true|false)$")
+_READERS: dict[Kind, Callable[[pa.ChunkedArray], Readings]] = {
     "number": read_numbers,
     "date": read_dates,
     "boolean": _read_booleans,
 }
 
 
-def _without(cells: pa.ChunkedArray, absent: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(absent, arrays.NO_TEXT, cells) if arrays.any_of(absent) else cells
-
-
-def _placeholders(name: str, trimmed: pa.ChunkedArray, absent: pa.ChunkedArray) -> pa.Table | None:
-    if not arrays.any_of(absent):
+def _stray_word(name: str, cells: pa.ChunkedArray, examples: pa.ChunkedArray) -> str | None:
+    """Why a column that is nearly all numbers is text."""
+    if sum(bool(re.match(_FIGURE, cell)) for cell in examples[:10].to_pylist()) < 5:
         return None
-    rows = arrays.where(pc.and_(absent, pc.not_equal(trimmed, _EMPTY[0])))
-    positions = arrays.integers(rows)
-    names = arrays.texts([name]).take(arrays.integers(np.zeros_like(rows)))
-    columns = [positions, names, trimmed.take(positions)]
-    return pa.Table.from_arrays(columns, ["rowid", "column", "text"])
+    strays = arrays.where(pc.invert(pc.match_substring_regex(cells, _FIGURE)))
+    if not 0 < len(strays) <= max(1, (len(cells) - cells.null_count) // 20):
+        return None
+    row = int(strays[0])
+    return f"{name} is kept as text, as its row {row + 1} has {cells[row].as_py()[:60]!r}."
 
 
-def _ambiguous(origin: str, name: str, column: Column) -> Error:
+def _ambiguity(origin: str, name: str, written: pa.ChunkedArray, column: TypedColumn) -> str:
     one, other = column.readings.values()
     row = int(arrays.where(pc.not_equal(one.cast(other.type, safe=False), other))[0])
     if column.kind == "number":
         way_out = "decimal='.' (--decimal .) for the first or decimal=',' (--decimal ,)"
     else:
         way_out = "day_first=True (--day-first) for the first or day_first=False (--month-first)"
-    return Error(
-        f"In {origin}, {column.cells[row].as_py()!r} in row {row + 1} of column {name!r} could be "
+    return (
+        f"In {origin}, {written[row].as_py()!r} in row {row + 1} of column {name!r} could be "
         f"{one[row]} or {other[row]}, and nothing else in the table settles it. "
         f"Pass {way_out} for the second."
     )

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from semdb.tables.sources.arrays import all_match, any_match, first_filled
+from semdb.tables.sources.arrays import all_match, any_match
 
 _ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _ISO_TIME = r"[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?"
@@ -98,8 +98,7 @@ def _format(cell: str, day_first: bool) -> str:
 class DateStyle:
     """Writes dates as a column's own cells are written."""
 
-    def __init__(self, cells: pa.ChunkedArray, day_first: bool) -> None:
-        written = first_filled(cells, 1000)
+    def __init__(self, written: list[str], day_first: bool) -> None:
         example = max(written, key=len)
         zone = re.search(r"(?<=:\d\d)(?:\.\d+)?(Z|[-+][\d:]+)$", example)
         self.zone = datetime.fromisoformat(example).tzinfo if zone else UTC

@@ -65,7 +65,7 @@ def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int,
         sample = file.read(_SAMPLE_CHARACTERS)
     if not sample.strip():
         raise Error(f"{path} is empty. It needs at least a row of column names.")
-    if "\0" in sample:
+    if sample.count("\0") > len(sample) / 20:
         raise undecodable(path)
     choices = []
     for delimiter in options.delimiter or ("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"):
@@ -115,7 +115,7 @@ def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
                 arrow_csv.ReadOptions(
                     column_names=names,
                     encoding=encoding,
-                    block_size=_BLOCK_BYTES,
+                    block_size=min(4 * path.stat().st_size, _BLOCK_BYTES),
                     use_threads=False,
                 ),
                 arrow_csv.ParseOptions(
@@ -136,9 +136,13 @@ def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
     if ragged:
         _check_width(path, max(map(len, ragged.values())))
         grid = _merge(grid, ragged)
-    if any(arrays.any_of(pc.match_substring(column, "\n")) for column in grid.columns):
+    if any(_spans_lines(chunk) for column in grid.columns for chunk in column.chunks):
         _check_quotes(path, encoding, delimiter)
     return grid
+
+
+def _spans_lines(cells: pa.Array) -> bool:
+    return b"\n" in bytes(cells.buffers()[2] or b"")
 
 
 def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:

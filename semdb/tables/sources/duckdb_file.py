@@ -24,8 +24,7 @@ _KEYS = """
 
 
 def read_duckdb(path: Path) -> list[Incoming]:
-    with closing(open_file(path, read_only=True)) as duck:
-        duck.execute("SET arrow_lossless_conversion = true").fetchall()
+    with closing(open_file(path, read_only=True, share=True)) as duck:
         try:
             tables = duck.execute(_TABLES, [OWN_SCHEMA]).fetchall()
             return [_read_table(duck, schema, name) for schema, name in tables]
@@ -41,5 +40,4 @@ def _read_table(duck: duckdb.DuckDBPyConnection, schema: str, name: str) -> Inco
     )
     relation = duck.sql(f"FROM {quote(schema, name)}")
     kinds = dict(zip(relation.columns, map(str, relation.types), strict=True))
-    enums = {column: kind for column, kind in kinds.items() if "ENUM(" in kind}
-    return Incoming(prefix + name, relation.to_arrow_table(), keys=keys, types=enums)
+    return Incoming(prefix + name, relation.to_arrow_table(), keys=keys, types=kinds)

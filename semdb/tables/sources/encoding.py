@@ -16,7 +16,7 @@ def encoding_of(path: Path, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
+        sample = file.read(min(path.stat().st_size, _SAMPLE_BYTES))
     found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_CANDIDATES)
     return "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from semdb.errors import Error
-from semdb.tables.sources.cells import TypedColumn, as_text, incoming, type_columns
+from semdb.tables.sources.cells import TypedColumn, incoming
 from semdb.tables.sources.encoding import encoding_of, read_text
 from semdb.tables.sources.incoming import Incoming, column_names
+from semdb.tables.sources.mixed import type_values
 from semdb.tables.sources.options import ReadOptions
 
 Record = dict[str, Any]
@@ -106,17 +105,12 @@ def _table(
 ) -> JsonTable:
     written = list(dict.fromkeys(key for record in records for key in record))
     keys = dict(zip(column_names(written), written, strict=True))
-    cells, nested, from_floats = {}, [], []
+    cells, nested = {}, []
     for column, key in keys.items():
         values = [record.get(key) for record in records]
-        kinds = set(map(type, values))
-        if kinds & {dict, list}:
+        if set(map(type, values)) & {dict, list}:
             nested.append(column)
             values = [None if v is None else json.dumps(v, ensure_ascii=False) for v in values]
-        if float in kinds:
-            from_floats.append(column)
-        cells[column] = pa.array([as_text(value, options) for value in values], pa.string())
-    columns = type_columns(
-        pa.table(cells), str(path), options, keep_text=keep_text, from_floats=from_floats
-    )
+        cells[column] = values
+    columns = type_values(cells, str(path), options, keep_text=keep_text)
     return JsonTable(name, under, records, keys, columns, nested, notes)

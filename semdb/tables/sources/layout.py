@@ -16,7 +16,8 @@ from semdb.tables.sources.options import ReadOptions
 
 _LOOK = 60
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?", re.I)
-_REMARK = re.compile(r"(sources?|notes?) ?:|[#*©] |\(?\d+ (rows?|records?)\b|\x1a", re.I)
+_REMARK = re.compile(r"(sources?|notes?) ?:|[#*©] |\(?\d+ (rows?|records?)\b|\x1a|\W{3,}$", re.I)
+_UNIT = re.compile(r"\[.*\]|\(\D.*\)|(?!(?i:n/?a|nan|null|none)$)[^\d\s?]{1,5}[23]?")
 _NUMBER = re.compile(r"[-+]?\d[\d.,/:-]*")
 
 Row = list[str]
@@ -80,7 +81,7 @@ def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = No
     occupied = _occupied(grid)
     rows = occupied[occupied > top]
     skipped = list(occupied[occupied < top - bool(names)])
-    aside = [*_repeated_headers(grid, top, heading), *_footers(grid, rows)]
+    aside = [*_units(grid, header), *_repeated_headers(grid, top, heading), *_footers(grid, rows)]
     if aside:
         rows = np.setdiff1d(rows, aside, assume_unique=True)
     notes = [
@@ -114,6 +115,17 @@ def _occupied(grid: pa.Table) -> np.ndarray:
     return arrays.where(reduce(pc.or_, masks))
 
 
+def _units(grid: pa.Table, header: int | None) -> list[int]:
+    """A row under the header with nothing but the likes of `m` and `[kg]`, over numbers."""
+    if header is None or header + 3 > len(grid):
+        return []
+    units, *below = rows_of(grid, header + 1, header + 6)
+    said = {at: cell for at, cell in enumerate(units) if cell not in ("", "-")}
+    under = [row[at] for row in below for at in said if row[at]]
+    are_units = not units[0] and all(map(_UNIT.fullmatch, said.values()))
+    return [header + 1] if are_units and under and all(map(_NUMBER.fullmatch, under)) else []
+
+
 def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:
     """As left by printing in pages, or by joining files."""
     named = [at for at, name in enumerate(heading) if name]
@@ -139,13 +151,13 @@ def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
         above = [row[place] for row in body if row is not tail[at]]
         if others:
             figures = not any(re.search("[A-Za-z]{4}", cell) for cell in others)
-            footer = figures and _TOTAL.fullmatch(first) and first not in above
+            footer = figures and bool(_TOTAL.fullmatch(first)) and first not in above
         else:
             last_of_body = max((i for i in range(at) if sum(map(bool, tail[i])) > 1), default=at)
             set_apart = not all(map(any, tail[last_of_body:at]))
             out_of_place = bool(above) and not any(" " in cell for cell in above)
             prose = " " in first and (set_apart or out_of_place)
-            footer = prose or _REMARK.match(first) or _TOTAL.fullmatch(first)
+            footer = prose or bool(_REMARK.match(first) or _TOTAL.fullmatch(first))
         if not footer:
             break
         footers.append(start + at)

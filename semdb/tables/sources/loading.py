@@ -25,7 +25,7 @@ class Loaded:
     placeholders: pa.Table | None = None
     """rowid, column and text of the cells such as `N/A` that were loaded as NULL.
 
-    The rowids hold once the transaction commits. Until then DuckDB gives new rows temporary ones.
+    The rowids hold until the transaction ends: DuckDB renumbers new rows when it commits them.
     """
     notes: tuple[str, ...] = ()
     """What the user should hear of, such as a title or a footer that was left out."""

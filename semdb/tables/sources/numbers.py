@@ -7,7 +7,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from semdb.tables.sources.arrays import all_match, any_match, first_filled
+from semdb.tables.sources.arrays import all_match, any_match
 
 _SPACE = " \u00a0\u202f"
 _MINUS = "\u2212"
@@ -32,7 +32,8 @@ def _dressed(mark: str) -> str:
     sign = f"[-+{_MINUS}]?"
     unit_after = f"{digits}(?:{space}(?:{_CURRENCY}|%))?"
     amount = f"(?:{_CURRENCY}{space}{digits}|{unit_after})"
-    return rf"{sign}{amount}|{_CURRENCY}{space}(?:[-{_MINUS}]{digits}|\({digits}\))|\({amount}\)"
+    sign_inside = rf"{_CURRENCY}{space}(?:[-{_MINUS}]{digits}|\({digits}\))"
+    return rf"{sign}{amount}|{sign_inside}|\({amount}\)|{digits}-"
 
 
 _DRESSED = {mark: _dressed(mark) for mark in ".,"}
@@ -64,6 +65,7 @@ def _of_one_unit(cells: pa.ChunkedArray) -> bool:
 
 def _undress(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
     bare = pc.replace_substring_regex(cells, f"{_CURRENCY}|{_grouping(mark)}|[%)+]", "")
+    bare = pc.replace_substring_regex(bare, "^(.*)-$", r"-\1")
     bare = pc.replace_substring(pc.replace_substring_regex(bare, f"[({_MINUS}]", "-"), mark, ".")
     return bare.cast(pa.float64() if any_match(bare, "[.eE]") else pa.int64())
 
@@ -71,8 +73,7 @@ def _undress(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
 class NumberStyle:
     """Writes numbers as a column's own cells are written."""
 
-    def __init__(self, cells: pa.ChunkedArray, mark: str) -> None:
-        written = first_filled(cells, 10_000)
+    def __init__(self, written: list[str], mark: str) -> None:
         parts = [m for cell in written if (m := re.match(r"(.*?)([.,]?\d(?:.*\d)?)(.*)", cell))]
         digits = [part[2] for part in parts]
         fractions = [number.partition(mark)[2] for number in digits]
@@ -82,7 +83,7 @@ class NumberStyle:
         self.scientific = any("e" in number.lower() for number in digits)
         self.most_places = max(map(len, fractions), default=0)
         self.fewest_places = min(map(len, fractions), default=0)
-        signed = [(bool(re.search(f"[-({_MINUS}]", p[1])), (p[1], p[3])) for p in parts]
+        signed = [(bool(re.search(f"[-({_MINUS}]", p[1] + p[3])), (p[1], p[3])) for p in parts]
         positive = Counter(affixes for negative, affixes in signed if not negative)
         negatives = Counter(affixes for negative, affixes in signed if negative)
         self.positive = max(positive, key=positive.__getitem__, default=("", ""))

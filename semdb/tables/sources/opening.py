@@ -55,18 +55,21 @@ def open_source(source: Any, *, read_only: bool = False, options: ReadOptions = 
     return Opened(Connection(open_file(path, read_only=read_only)), path.absolute(), True, None)
 
 
-def open_file(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.DuckDBPyConnection:
+    """With `share`, a file that this program has open for writing may be opened so again."""
     # A second connection to a file is refused unless it asks for the same settings as the first,
     # so ours are set afterwards.
     try:
         duck = duckdb.connect(path.absolute(), read_only=read_only)
     except duckdb.ConnectionException:
+        if share:
+            return open_file(path, read_only=False)
         raise Error(
             f"{path} is already open in this program with other settings, such as read_only. "
             "Close that connection, or pass it in place of the path."
         ) from None
     except duckdb.Error as error:
-        if "lock" in str(error).lower() and "conflicting" in str(error).lower():
+        if "lock on file" in str(error) or "used by another process" in str(error):
             raise Error(
                 f"{path} is in use by another process, and DuckDB lets no one else in while a "
                 f"process may write. Close it there and try again. ({error})"

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
@@ -12,8 +13,9 @@ import pyarrow as pa
 
 from semdb.errors import Error
 from semdb.tables.quoting import quote
-from semdb.tables.sources.cells import TypedColumn, as_text, incoming, type_columns
+from semdb.tables.sources.cells import TypedColumn, incoming
 from semdb.tables.sources.incoming import Incoming, Key
+from semdb.tables.sources.mixed import type_values
 from semdb.tables.sources.options import ReadOptions
 
 _TABLES = r"""
@@ -46,8 +48,8 @@ def read_sqlite(path: Path, options: ReadOptions) -> list[Incoming]:
 def _read_table(db: sqlite3.Connection, name: str, path: Path, options: ReadOptions) -> Incoming:
     declared = dict(db.execute("SELECT name, type FROM pragma_table_xinfo(?)", [name]))
     typed: dict[str, pa.Array] = {}
-    loose: dict[str, pa.Array] = {}
-    from_floats, notes = [], []
+    loose: dict[str, list[Any]] = {}
+    notes = []
     for column, declaration in declared.items():
         query = f"SELECT {quote(column)} FROM {quote(name)} NOT INDEXED"
         values = [value for (value,) in db.execute(query)]
@@ -58,15 +60,14 @@ def _read_table(db: sqlite3.Connection, name: str, path: Path, options: ReadOpti
         elif _are_alike(values, kinds) and (kinds != {str} or kind == pa.string()):
             typed[column] = pa.array(values)
         else:  # dates, or numbers among text such as '' and 'NULL'
-            loose[column] = pa.array([_text(value, options) for value in values], pa.string())
-            from_floats += [column] if float in kinds else []
+            loose[column] = values
         if str in kinds and any(isinstance(v, str) and _UNDECODED in v for v in values):
             notes.append(
-                f"{column} has bytes that are not text, shown as {_UNDECODED}. If it is not UTF-8, "
-                "name its encoding, such as encoding='cp1252' (--encoding cp1252)."
+                f"{column} has characters that were lost, shown as {_UNDECODED}. If it is not "
+                "UTF-8, name its encoding, such as encoding='cp1252' (--encoding cp1252)."
             )
-    columns = type_columns(pa.table(loose), f"{name} of {path}", options, from_floats=from_floats)
-    columns |= {column: TypedColumn(pa.chunked_array([v])) for column, v in typed.items()}
+    columns = type_values(loose, f"table {name} of {path}", options, refuse=False)
+    columns |= {column: TypedColumn({None: pa.chunked_array([v])}) for column, v in typed.items()}
     return incoming(name, {column: columns[column] for column in declared}, notes)
 
 
@@ -74,10 +75,6 @@ def _are_alike(values: list[Any], kinds: set[type]) -> bool:
     if kinds == {int, float}:
         return all(abs(value) <= 2**53 for value in values if isinstance(value, int))
     return len(kinds) == 1
-
-
-def _text(value: Any, options: ReadOptions) -> str | None:
-    return f"x'{value.hex()}'" if isinstance(value, bytes) else as_text(value, options)
 
 
 def _keys(db: sqlite3.Connection, name: str, tables: dict[str, Incoming]) -> tuple[Key, ...]:
@@ -99,6 +96,6 @@ def _primary_key(db: sqlite3.Connection, table: str) -> tuple[str, ...]:
     return tuple(name for (name,) in db.execute(query, [table]))
 
 
-def _spelled(names: Any, known: list[str]) -> tuple[str, ...]:
+def _spelled(names: Iterable[str], known: list[str]) -> tuple[str, ...]:
     spellings = {name.lower(): name for name in known}
     return tuple(spellings[name.lower()] for name in names if name.lower() in spellings)

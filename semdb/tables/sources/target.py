@@ -21,8 +21,8 @@ _OWN = {
     "declared": "table_name VARCHAR, columns VARCHAR[], parent VARCHAR, parent_columns VARCHAR[]",
 }
 _HERE = "database_name = current_database() AND schema_name = current_schema()"
+_LARGE_BYTES = 1 << 26
 _VIEW = "semdb_incoming"
-_UNCOMMITTED_ROWID = 36028797018960000
 
 
 class Target:
@@ -50,10 +50,11 @@ class Target:
         exists = table.name.lower() in self.names
         name = self.names.setdefault(table.name.lower(), table.name)
         digest = _digest(table)
+        if table.rows.nbytes > _LARGE_BYTES:  # what parsing used, before DuckDB makes its copy
+            pa.default_memory_pool().release_unused()
         self.connection.duck.register(_VIEW, table.rows)
         try:
             action: Action
-            first_rowid = 0
             if exists and self._holds(name, table, digest, if_exists):
                 return Loaded(name, len(table.rows), "unchanged")
             if exists and if_exists == "error":
@@ -62,7 +63,7 @@ class Target:
                     "or if_exists='replace' or 'append' (--if-exists replace)."
                 )
             if exists and if_exists == "append":
-                action, first_rowid = "appended", self._next_rowid(name)
+                action = "appended"
                 self._append(name, table)
             else:
                 action = "replaced" if exists else "created"
@@ -71,11 +72,7 @@ class Target:
             self._release()
         self.digests.setdefault(name.lower(), []).append(digest)
         self.facts["loads"].append(_values(name.lower(), digest))
-        placeholders = table.placeholders
-        if placeholders and first_rowid:
-            positions = np.from_dlpack(placeholders["rowid"].combine_chunks())
-            placeholders = placeholders.set_column(0, "rowid", integers(positions + first_rowid))
-        return Loaded(name, len(table.rows), action, placeholders, table.notes)
+        return Loaded(name, len(table.rows), action, self._placeholders(name, table), table.notes)
 
     def finish(self) -> None:
         connection = self.connection
@@ -110,13 +107,12 @@ class Target:
     def _holds(self, name: str, table: Incoming, digest: str, if_exists: str) -> bool:
         """Whether this content was loaded before, and the table not emptied or remade since."""
         digests = self.digests.get(name.lower(), [])
-        present = {column.lower() for column in self.columns(name)}
+        kinds = {column.lower(): kind for column, kind in self.columns(name).items()}
         names = table.rows.column_names
-        if digest not in digests or not present >= {column.lower() for column in names}:
+        if digest not in digests or any(column.lower() not in kinds for column in names):
             return False
         # Backfilling only fills gaps, so the columns without any still identify the rows.
         complete = [column for column in names if not table.rows[column].null_count]
-        kinds = {column.lower(): kind for column, kind in self.columns(name).items()}
         same = [f"t.{quote(c)} = TRY_CAST(i.{quote(c)} AS {kinds[c.lower()]})" for c in complete]
         match = f"SELECT 1 FROM {self._sql(name)} t WHERE {' AND '.join(same) or 'true'}"
         found = self.connection.value(f"SELECT count(*) FROM {_VIEW} i WHERE EXISTS ({match})")
@@ -125,11 +121,15 @@ class Target:
             return digests == [digest] and found == count == len(table.rows)
         return found > 0 or not len(table.rows)
 
-    def _next_rowid(self, name: str) -> int:
-        """Deleted rows keep their rowids, and rows not yet committed are about to get theirs."""
-        size = f"SELECT estimated_size FROM duckdb_tables() WHERE {_HERE} AND table_name = ?"
-        waiting = f"SELECT count(*) FROM {self._sql(name)} WHERE rowid >= {_UNCOMMITTED_ROWID}"
-        return self.connection.value(size, [name]) + self.connection.value(waiting)
+    def _placeholders(self, name: str, table: Incoming) -> pa.Table | None:
+        if not table.placeholders:
+            return None
+        # Renamed, no column of the user's can hide DuckDB's own rowid.
+        renamed = ", ".join(f"c{at}" for at in range(len(self.columns(name))))
+        last = self.connection.value(f"SELECT max(rowid) FROM {self._sql(name)} t({renamed})")
+        positions = np.from_dlpack(table.placeholders["rowid"].combine_chunks())
+        rowids = integers(positions + (last + 1 - len(table.rows)))
+        return table.placeholders.set_column(0, "rowid", rowids)
 
     def _append(self, name: str, table: Incoming) -> None:
         columns = self.columns(name)

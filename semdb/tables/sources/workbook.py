@@ -10,8 +10,9 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from semdb.errors import Error
-from semdb.tables.sources.cells import TypedColumn, as_text, type_columns
+from semdb.tables.sources.cells import TypedColumn
 from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out, rows_of
+from semdb.tables.sources.mixed import as_text, type_values
 from semdb.tables.sources.options import ReadOptions
 
 Cells = list[list[Any]]
@@ -42,18 +43,9 @@ def read_workbook(
             table = f"{path.stem}_{name}" if at or taken else path.stem
         origin = f"sheet {name!r} of {path}"
         layout = _lay_out(cells, merges, origin, options, alone=len(contents) == 1)
-        from_floats = [
-            column
-            for column, place in layout.columns.items()
-            if any(isinstance(row[place], float) for row in cells)
-        ]
-        columns = type_columns(
-            layout.cut(_grid(cells, options)),
-            origin,
-            options,
-            keep_text=text_columns(table),
-            from_floats=from_floats,
-        )
+        rows = [cells[row] for row in layout.rows]
+        values = {column: [row[place] for row in rows] for column, place in layout.columns.items()}
+        columns = type_values(values, origin, options, keep_text=text_columns(table))
         if columns:
             sheets.append(Sheet(name, table, cells, layout, columns))
     return sheets
@@ -85,16 +77,11 @@ def _plain(cell: Any) -> Any:
     return cell.value if isinstance(cell, CellError) else cell
 
 
-def _grid(cells: Cells, options: ReadOptions) -> pa.Table:
-    columns = zip(*cells, strict=True)
-    texts = [pa.array([as_text(cell, options) for cell in each], pa.string()) for each in columns]
-    return pa.Table.from_arrays(texts, [str(at) for at in range(len(texts))])
-
-
 def _lay_out(
     cells: Cells, merges: list[Merge], origin: str, options: ReadOptions, *, alone: bool
 ) -> Layout:
-    grid = _grid(cells, options)
+    texts = [as_text(column) for column in zip(*cells, strict=True)]
+    grid = pa.Table.from_arrays(texts, [str(at) for at in range(len(texts))])
     header = find_header(grid, origin, options)
     if reason := doubt(grid, header, origin, options):
         if alone:

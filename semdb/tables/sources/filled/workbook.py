@@ -8,13 +8,14 @@ import io
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+import pyarrow as pa
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from semdb.errors import Error
@@ -22,8 +23,6 @@ from semdb.tables.sources.filled.edits import Edit, Filled, check_tables, edits
 from semdb.tables.sources.filled.sheet_xml import Cell, Styles, with_cells
 from semdb.tables.sources.options import ReadOptions
 from semdb.tables.sources.workbook import Sheet, read_workbook
-
-_CALCULATION_ORDER = "calcChain.xml"
 
 
 def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:
@@ -53,7 +52,9 @@ def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:
     return content.getvalue()
 
 
-def _cells(sheet: Sheet, filled: Any, epoch: datetime) -> dict[int, dict[int, Cell]]:
+def _cells(
+    sheet: Sheet, filled: Mapping[str, pa.Table], epoch: datetime
+) -> dict[int, dict[int, Cell]]:
     layout = sheet.layout
     rows, places = layout.rows.tolist(), dict(layout.columns)
     cells: dict[int, dict[int, Cell]] = defaultdict(dict)
@@ -114,7 +115,7 @@ def _recalculate_on_opening(parts: dict[str, bytes], book: str) -> None:
     if b"fullCalcOnLoad" not in parts[book]:
         parts[book] = re.sub(rb"(<(?:\w+:)?calcPr)\b", rb'\1 fullCalcOnLoad="1"', parts[book])
     for name in list(parts):
-        if name.endswith(_CALCULATION_ORDER):
+        if name.endswith("calcChain.xml"):
             del parts[name]
         elif name.endswith((".rels", "[Content_Types].xml")):
             parts[name] = re.sub(rb"<[^<>]*calcChain\.xml[^<>]*/>", b"", parts[name])
