@@ -100,7 +100,7 @@ class DateStyle:
 
     def __init__(self, written: list[str], day_first: bool) -> None:
         example = max(written, key=len)
-        zone = re.search(r"(?<=:\d\d)(?:\.\d+)?(Z|[-+][\d:]+)$", example)
+        zone = re.search(r":\d\d(?:\.\d+)?(Z|[-+][\d:]+)$", example)
         self.zone = datetime.fromisoformat(example).tzinfo if zone else UTC
         self.suffix = zone[1] if zone else ""
         example = example.removesuffix(self.suffix)
@@ -118,6 +118,8 @@ class DateStyle:
 
         def field(code: re.Match[str]) -> str:
             text, width = value.strftime(code[0]), self.widths[code[0]]
+            if code[0] == "%y" and isinstance(value, date) and not 1950 <= value.year < 2050:
+                return str(value.year)  # two digits would be read as another century
             if code[0] == "%f":
                 return text.rstrip("0").ljust(width, "0")
             return text.removeprefix("0") if width == 1 else text

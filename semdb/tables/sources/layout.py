@@ -80,6 +80,8 @@ def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = No
     heading = [""] * grid.num_columns if header is None else rows_of(grid, top, top + 1)[0]
     occupied = _occupied(grid)
     rows = occupied[occupied > top]
+    if grid.num_columns == 1 and len(rows):  # an empty row is the only way to have a gap
+        rows = np.arange(top + 1, rows[-1] + 1)
     skipped = list(occupied[occupied < top - bool(names)])
     aside = [*_units(grid, header), *_repeated_headers(grid, top, heading), *_footers(grid, rows)]
     if aside:
@@ -133,7 +135,12 @@ def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:
         return []
     same = [pc.equal(grid[at], grid[at][top]) for at in named[:2]]
     candidates = arrays.where(pc.and_(*same))
-    return [at for at in candidates if at > top and rows_of(grid, at, at + 1)[0] == heading]
+    rows = {at: rows_of(grid, at, at + 1)[0] for at in candidates if at > top}
+    return [
+        at
+        for at, row in rows.items()
+        if all(cell in (name, "") for cell, name in zip(row, heading, strict=True))
+    ]
 
 
 def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
@@ -155,7 +162,9 @@ def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
         else:
             last_of_body = max((i for i in range(at) if sum(map(bool, tail[i])) > 1), default=at)
             set_apart = not all(map(any, tail[last_of_body:at]))
-            out_of_place = bool(above) and not any(" " in cell for cell in above)
+            words = max((len(cell.split()) for cell in above), default=1)
+            codes = bool(above) and all(re.fullmatch(r"\S*\d\S*", cell) for cell in above)
+            out_of_place = codes or len(first.split()) > 2 * words + 1
             prose = " " in first and (set_apart or out_of_place)
             footer = prose or bool(_REMARK.match(first) or _TOTAL.fullmatch(first))
         if not footer:

@@ -176,6 +176,8 @@ class _Hashing(io.RawIOBase):
 
 def _digest(table: Incoming) -> str:
     sink = _Hashing()
-    with pa.ipc.new_stream(sink, table.rows.schema) as stream:
-        stream.write_table(table.rows)
+    for part in (table.rows, table.placeholders):
+        if part is not None:
+            with pa.ipc.new_stream(sink, part.schema) as stream:
+                stream.write_table(part)
     return sink.hash.hexdigest()

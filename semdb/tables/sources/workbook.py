@@ -54,7 +54,9 @@ def read_workbook(
 def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
     contents = {}
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(
+            path, load_merged_cells=path.suffix.lower() != ".ods"
+        ) as book:
             for about in book.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
