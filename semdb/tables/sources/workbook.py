@@ -53,14 +53,13 @@ def read_workbook(
 
 def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
     contents = {}
+    merged = path.suffix.lower() != ".ods"  # whose merged cells calamine cannot read
     try:
-        with CalamineWorkbook.from_path(
-            path, load_merged_cells=path.suffix.lower() != ".ods"
-        ) as book:
+        with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merged)
                 rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
                 cells = [[_plain(cell) for cell in row] for row in rows]
                 if any(cell not in (None, "") for row in cells for cell in row):
