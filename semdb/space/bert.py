@@ -1,47 +1,73 @@
-"""A faster way through BERT models, the default among them: many texts as one unpadded sequence.
+"""Plain BERT encoders, the default among them, run straight from their files.
 
-Only attention and pooling need to know where a text ends, so every other layer gets one large
-matrix product of a few fixed shapes, however varied the texts are in length.
+This spares seconds of importing sentence-transformers, and lets texts of any lengths share a
+batch as one unpadded sequence: only attention and pooling need to know where a text ends.
 """
 
+import json
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from sentence_transformers import SentenceTransformer
+from safetensors import safe_open
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from torch.nn.functional import scaled_dot_product_attention
+from torch import Tensor
+from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
-Shapes = list[tuple[int, int]]
-"""Successive blocks of a sequence: how many texts, and the tokens in each of them."""
+from semdb.space.device import best_device
+from semdb.space.model import MOST_TOKENS
+
+Blocks = list[tuple[int, int]]
+"""Successive stretches of a sequence: how many texts, and the tokens in each of them."""
 
 TEXTS_TOKENIZED_AT_ONCE = 32_768
 BATCH_TOKENS_CPU = 1_024
 BATCH_TOKENS_GPU = 32_768
-# The processor's matrix kernels are compiled for each new shape, so sizes are rounded up.
-TOKEN_MULTIPLE = 64
+# The processor's matrix kernels are compiled anew for each shape, so sizes are rounded up.
+TOKEN_MULTIPLE = 32
 
 
-def is_plain_bert(model: SentenceTransformer) -> bool:
-    bert = getattr(model[0], "auto_model", None)
+def is_plain_bert(folder: Path) -> bool:
+    """Whether the model is BERT followed by mean pooling, with nothing else to apply."""
+    config = _settings(folder / "config.json")
+    pooling = _settings(folder / "1_Pooling" / "config.json")
+    modes = [value for key, value in pooling.items() if key == "pooling_mode"]
+    modes += [key for key, value in pooling.items() if key.startswith("pooling_mode_") and value]
+    modules = [module["type"].rpartition(".")[2] for module in _settings(folder / "modules.json")]
     return (
-        type(bert).__name__ == "BertModel"
-        and hasattr(model.tokenizer, "backend_tokenizer")
-        and not model.prompts.get(model.default_prompt_name or "")
+        (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and modules in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
+        and modes in (["mean"], ["pooling_mode_mean_tokens"])
+        and not _settings(folder / "sentence_bert_config.json").get("do_lower_case")
+        and not _settings(folder / "config_sentence_transformers.json").get("default_prompt_name")
+        and all((folder / name).exists() for name in ("tokenizer.json", "model.safetensors"))
+        and "embeddings.LayerNorm.weight" in safe_open(folder / "model.safetensors", "pt").keys()  # noqa: SIM118
     )
 
 
-class PackedBert:
-    def __init__(self, model: SentenceTransformer, width: int) -> None:
-        self.width = width
-        transformer, *self._pooling = model
-        self._bert: Any = transformer.auto_model
-        self._tokenizer: Tokenizer = model.tokenizer.backend_tokenizer
+class Bert:
+    """The forward pass of Devlin et al. (2019). States have the shape (tokens, width)."""
+
+    def __init__(self, folder: Path) -> None:
+        self._config = _settings(folder / "config.json")
+        self.width: int = self._config["hidden_size"]
+        self._device, dtype = best_device()
+        self._batch_tokens = BATCH_TOKENS_CPU if self._device.type == "cpu" else BATCH_TOKENS_GPU
+        self._weights = {
+            name: tensor.to(self._device, dtype)
+            for name, tensor in load_file(folder / "model.safetensors").items()
+        }
+        limit = _settings(folder / "sentence_bert_config.json").get("max_seq_length") or MOST_TOKENS
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(model.max_seq_length)
-        self._batch_tokens = BATCH_TOKENS_CPU if model.device.type == "cpu" else BATCH_TOKENS_GPU
+        self._tokenizer.enable_truncation(
+            min(MOST_TOKENS, limit, self._config["max_position_embeddings"])
+        )
 
     def batches(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for first in range(0, len(texts), TEXTS_TOKENIZED_AT_ONCE):
@@ -55,45 +81,60 @@ class PackedBert:
 
     @torch.inference_mode()
     def _encode(self, texts: list[list[int]]) -> np.ndarray:
-        shapes = [(len(list(alike)), length) for length, alike in groupby(texts, len)]
-        pairs = [(token, position) for text in texts for position, token in enumerate(text)]
-        pairs += [(0, 0)] * (-len(pairs) % TOKEN_MULTIPLE)
-        ids, positions = torch.from_numpy(np.array(pairs).T[:, None]).to(self._bert.device)
-        states = self._bert.embeddings(
-            input_ids=ids, position_ids=positions, token_type_ids=torch.zeros_like(ids)
-        )[0]
-        for layer in self._bert.encoder.layer:
-            states = layer.attention.output(_attend(layer.attention.self, states, shapes), states)
-            states = layer.output(layer.intermediate(states), states)
-        vectors = torch.cat([self._pool(block) for block in _blocks(states, shapes)])
-        return vectors.float().cpu().numpy()
+        blocks = [(len(list(alike)), length) for length, alike in groupby(texts, len)]
+        states = self._embed(texts)
+        for number in range(self._config["num_hidden_layers"]):
+            layer = f"encoder.layer.{number}"
+            attended = self._attend(f"{layer}.attention.self", states, blocks)
+            states = self._add(f"{layer}.attention.output", attended, states)
+            expanded = gelu(self._linear(f"{layer}.intermediate.dense", states))
+            states = self._add(f"{layer}.output", expanded, states)
+        means = [block.mean(dim=1) for block in _split(states.float(), blocks)]
+        return torch.cat(means).cpu().numpy()
 
-    def _pool(self, block: torch.Tensor) -> torch.Tensor:
-        mask = block.new_ones(block.shape[:2], dtype=torch.long)
-        features = {"token_embeddings": block, "attention_mask": mask}
-        for module in self._pooling:
-            features = module(features)
-        return features["sentence_embedding"]
+    def _embed(self, texts: list[list[int]]) -> Tensor:
+        triples = [(token, place, 0) for text in texts for place, token in enumerate(text)]
+        triples += [(0, 0, 0)] * (-len(triples) % TOKEN_MULTIPLE)
+        indices = torch.from_numpy(np.array(triples).T).to(self._device)
+        word, position, segment = (
+            self._weights[f"embeddings.{kind}_embeddings.weight"].index_select(0, rows)
+            for kind, rows in zip(("word", "position", "token_type"), indices, strict=True)
+        )
+        return self._normalize("embeddings", word + segment + position)
+
+    def _attend(self, name: str, states: Tensor, blocks: Blocks) -> Tensor:
+        heads = (self._config["num_attention_heads"], -1)
+        projections = (
+            _split(self._linear(f"{name}.{part}", states).unflatten(1, heads), blocks)
+            for part in ("query", "key", "value")
+        )
+        attended = [
+            scaled_dot_product_attention(*(part.transpose(1, 2) for part in block))
+            .transpose(1, 2)
+            .reshape(-1, self.width)
+            for block in zip(*projections, strict=True)
+        ]
+        filler = states[sum(map(len, attended)) :]
+        return torch.cat([*attended, filler])
+
+    def _add(self, name: str, update: Tensor, states: Tensor) -> Tensor:
+        return self._normalize(name, self._linear(f"{name}.dense", update).add_(states))
+
+    def _linear(self, name: str, states: Tensor) -> Tensor:
+        return linear(states, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+
+    def _normalize(self, name: str, states: Tensor) -> Tensor:
+        weight, bias = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return layer_norm(states, [self.width], weight, bias, self._config["layer_norm_eps"])
 
 
-def _attend(attention: Any, states: torch.Tensor, shapes: Shapes) -> torch.Tensor:
-    """Self-attention within each text. Shape (tokens, width), in and out."""
-    queries, keys, values = (
-        _blocks(project(states).unflatten(1, (attention.num_attention_heads, -1)), shapes)
-        for project in (attention.query, attention.key, attention.value)
-    )
-    attended = [
-        scaled_dot_product_attention(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
-        .transpose(1, 2)
-        .reshape(-1, states.shape[1])
-        for q, k, v in zip(queries, keys, values, strict=True)
-    ]
-    filler = states[sum(map(len, attended)) :]
-    return torch.cat([*attended, filler])
-
-
-def _blocks(sequence: torch.Tensor, shapes: Shapes) -> Iterator[torch.Tensor]:
+def _split(sequence: Tensor, blocks: Blocks) -> Iterator[Tensor]:
+    """Each block, with its first axis parted into texts and tokens."""
     start = 0
-    for count, length in shapes:
+    for count, length in blocks:
         yield sequence[start : start + count * length].unflatten(0, (count, length))
         start += count * length
+
+
+def _settings(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}

@@ -9,6 +9,7 @@ import numpy as np
 
 from semdb.errors import Error
 
+MOST_TOKENS = 128
 SAMPLES = 64
 SAMPLE_BYTES = 16_384
 
@@ -43,11 +44,13 @@ def unavailable(name: str, cause: object) -> SpaceUnavailable:
 
 
 def fingerprint_files(paths: Iterable[Path]) -> str:
-    """A digest of each file's size and evenly spaced samples, as models run to gigabytes."""
+    """A digest of the files' content. Models run to gigabytes, so large files are sampled."""
     digest = blake2b(digest_size=16)
     for path in sorted(paths):
         size = path.stat().st_size
-        digest.update(size.to_bytes(8))
+        # An edit could fall between the samples; the time of writing gives it away.
+        written = path.stat().st_mtime_ns if size > SAMPLES * SAMPLE_BYTES else None
+        digest.update(repr((size, written)).encode())
         with path.open("rb") as stream:
             for start in range(0, size, max(size // SAMPLES, SAMPLE_BYTES)):
                 stream.seek(start)

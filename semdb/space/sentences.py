@@ -25,9 +25,13 @@ class SentenceModel:
         return fingerprint_files(file for p in patterns for file in self._folder.rglob(p))
 
     def load(self) -> Encoder:
-        from semdb.space import transformer
+        from semdb.space.bert import Bert, is_plain_bert
 
-        return transformer.load(self._folder)
+        if is_plain_bert(self._folder):
+            return Bert(self._folder)
+        from semdb.space.transformer import AnyModel
+
+        return AnyModel(self._folder)
 
     @cached_property
     def _folder(self) -> Path:
@@ -41,14 +45,16 @@ class SentenceModel:
 
 
 def _downloaded(repository: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+    """Reads the hub's documented cache layout, as its own lookup takes 0.1 s to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    for marker in ("modules.json", "config.json"):
-        if isinstance(found := try_to_load_from_cache(repository, marker), str):
-            folder = Path(found).parent
-            # The weights arrive last, so a download that was cut short lacks them.
-            return folder if any(any(folder.rglob(pattern)) for pattern in WEIGHTS) else None
-    return None
+    cache = Path(HF_HUB_CACHE, "--".join(["models", *repository.split("/")]))
+    reference = cache / "refs" / "main"
+    if not reference.exists():
+        return None
+    folder = cache / "snapshots" / reference.read_text().strip()
+    # The weights arrive last, so a download that was cut short lacks them.
+    return folder if any(any(folder.rglob(pattern)) for pattern in WEIGHTS) else None
 
 
 def _download(repository: str) -> Path:

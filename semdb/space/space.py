@@ -79,7 +79,8 @@ class Space:
         distinct = [(text or "").strip()[:MOST_CHARACTERS] for text in coded.dictionary.to_pylist()]
         with self._lock:
             vectors = self._vectors(distinct)
-        return unit_rows(vectors)[np.from_dlpack(coded.indices)]
+        rows = unit_rows(vectors)
+        return rows if len(rows) == len(coded) else rows[coded.indices.to_numpy()]
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
         entry = f"vectors of {self._model.name}"

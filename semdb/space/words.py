@@ -124,7 +124,7 @@ def _read(path: Path) -> KeyedVectors:
             "If you trust it, load it with gensim and pass the KeyedVectors as space=."
         )
     has_header = re.fullmatch(rb"\d+ \d+\s*", first)
-    is_text = re.search(rb"( [-+.\deE]+){2}\s*$", second)
+    is_text = re.search(rb"( [-+.\deE]+){2}\s*$", second if has_header else first)
     if not (has_header or is_text):
         raise unavailable(str(path), "it is not in word2vec, GloVe or fastText format")
     return KeyedVectors.load_word2vec_format(

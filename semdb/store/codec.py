@@ -61,6 +61,7 @@ def decode(node: Any, hint: Any, dataset: Callable[[int], np.ndarray]) -> Any:
     """The value of type `hint` that `node` describes. `dataset` fetches a large array."""
     if not isinstance(node, list | dict):
         return _fitting(node, hint)
+    content: Any
     tag, content = ("list", node) if isinstance(node, list) else next(iter(node.items()))
     match tag, content:
         case "dataclass", [name, values]:
@@ -68,7 +69,7 @@ def decode(node: Any, hint: Any, dataset: Callable[[int], np.ndarray]) -> Any:
             hints = _field_hints(kind)
             if values.keys() != hints.keys():
                 raise Misfit(f"The fields of {name} have changed.")
-            instance = object.__new__(kind)
+            instance: Any = object.__new__(kind)
             for field, value in values.items():
                 object.__setattr__(instance, field, decode(value, hints[field], dataset))
             return instance
