@@ -261,6 +261,10 @@ def test_an_existing_confidence_column_is_updated(save):
     assert out.read_text() == "x,X_Confidence,id\na,0.85,1\nb,0.9,2\n"
 
 
+def test_an_empty_line_of_a_lone_column_is_filled(save):
+    assert fill(save("x\n\na\n"), "x", 0, "b").read_text() == "x,x_confidence\nb,0.9\na,\n"
+
+
 def test_recorded_cells_are_never_overwritten(save):
     with pytest.raises(semdb.Error, match="have changed"):
         fill(save(CLEAN), "height", 0, 1.0)

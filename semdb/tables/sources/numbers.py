@@ -1,5 +1,6 @@
 """Numbers as people write them: `1.234,50 €`, `(12)`, `7%`."""
 
+import math
 import re
 from collections import Counter
 from decimal import Decimal
@@ -91,7 +92,7 @@ class NumberStyle:
         self.negative = max(negatives, key=negatives.__getitem__, default=minus)
 
     def __call__(self, value: float | Decimal) -> str:
-        if self.scientific:
+        if self.scientific or math.isinf(value):
             digits = f"{abs(value):.12g}"
         else:
             exact = f"{abs(Decimal(str(value))):,.{self.most_places}f}"

@@ -60,7 +60,7 @@ class _Records:
         start = 0
         for record in reader:
             self.written.append("".join(lines[start : reader.line_num]))
-            self.widths.append(len(record))
+            self.widths.append(len(record) or 1)
             start = reader.line_num
         self.delimiter = delimiter
         self.separator = delimiter + " " * spaced
