@@ -175,12 +175,14 @@ def test_odd_headers_and_long_rows_lose_nothing(save):
 
 def test_sparse_rows_are_data(save):
     assert read(save("city,n\nLeeds,1\nHull,2\nNew York,\n"))[1][-1] == ("New York", None)
+    assert read(save("id,note\n1,A1\n,see the log\n"))[1][-1] == (None, "see the log")
     assert read(save("n\n1\n\n2\n\n"))[1] == [(1,), (None,), (2,)]
 
 
-def test_an_unclosed_quote_does_not_swallow_rows(save):
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_an_unclosed_quote_does_not_swallow_rows(save, end):
     with pytest.raises(semdb.Error, match="line 3"):
-        read(save('id,note\n1,"closed"\n2,"open\n3,fine\n'))
+        read(save('id,note\n1,"closed"\n2,"open\n3,fine\n'.replace("\n", end)))
 
 
 @pytest.mark.parametrize(

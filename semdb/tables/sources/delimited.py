@@ -142,7 +142,8 @@ def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
 
 
 def _spans_lines(cells: pa.Array) -> bool:
-    return b"\n" in bytes(cells.buffers()[2] or b"")
+    text = bytes(cells.buffers()[2] or b"")
+    return b"\n" in text or b"\r" in text
 
 
 def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:

@@ -165,7 +165,7 @@ def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:
             words = max((len(cell.split()) for cell in above), default=1)
             codes = bool(above) and all(re.fullmatch(r"\S*\d\S*", cell) for cell in above)
             out_of_place = codes or len(first.split()) > 2 * words + 1
-            prose = " " in first and (set_apart or out_of_place)
+            prose = " " in first and (set_apart or (out_of_place and place == 0))
             footer = prose or bool(_REMARK.match(first) or _TOTAL.fullmatch(first))
         if not footer:
             break
