@@ -80,7 +80,8 @@ class Space:
         with self._lock:
             vectors = self._vectors(distinct)
         rows = unit_rows(vectors)
-        return rows if len(rows) == len(coded) else rows[coded.indices.to_numpy()]
+        # from_dlpack rather than to_numpy, which imports pandas.
+        return rows if len(rows) == len(coded) else rows[np.from_dlpack(coded.indices).astype(int)]
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
         entry = f"vectors of {self._model.name}"
