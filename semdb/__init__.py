@@ -1,5 +1,27 @@
-"""A semantic layer over DuckDB that fills in what tables are missing."""
+"""A semantic layer over DuckDB that fills in what tables are missing, and says how sure it is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from semdb.errors import Error
 
-__all__ = ["Error"]
+if TYPE_CHECKING:
+    from semdb.database import Database, connect
+    from semdb.filling import fill
+    from semdb.result import Result
+
+__version__ = "0.1.0"
+__all__ = ["Database", "Error", "Result", "connect", "fill"]
+
+# Loaded on first use, so that importing semdb and asking for help take no time.
+_HOMES = {"Database": "database", "connect": "database", "fill": "filling", "Result": "result"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semdb' has no attribute {name!r}")
+    return getattr(import_module(f"semdb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -11,7 +11,6 @@ import duckdb
 from semdb.errors import Error
 from semdb.tables.connection import Connection
 from semdb.tables.sources.kinds import DUCKDB_SUFFIXES, kind_of
-from semdb.tables.sources.options import DEFAULTS, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def is_database(source: Any) -> bool:
     return not path.is_dir() and kind_of(path) == "duckdb"
 
 
-def open_source(source: Any, *, read_only: bool = False, options: ReadOptions = DEFAULTS) -> Opened:
+def open_source(source: Any, *, read_only: bool = False) -> Opened:
     """Opens a DuckDB source. For any other, opens the empty memory that it is to be loaded into."""
     if isinstance(source, duckdb.DuckDBPyConnection):
         connection = Connection(source)

@@ -1,9 +1,10 @@
 """What a user can say about a file that could be read in two ways."""
 
 import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
-from semdb.errors import Error
+from semdb.errors import Error, unknown
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,14 @@ class ReadOptions:
     """Whether 01/02/2024 is in February."""
     header_row: int | None = None
     """The row of column names, counted from 1, or 0 if there is none."""
+
+    @classmethod
+    def of(cls, keywords: dict[str, Any]) -> Self:
+        known = [option.name for option in fields(cls)]
+        for name in keywords:
+            if name not in known:
+                raise unknown("option", name, known)
+        return cls(**keywords)
 
     def __post_init__(self) -> None:
         if self.delimiter in ("tab", r"\t"):  # a real one is hard to type in a shell

@@ -1,0 +1,1 @@
+"""Writing predictions into the user's records, and taking them back."""

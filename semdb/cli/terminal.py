@@ -1,0 +1,81 @@
+"""Results go to standard output; progress, notes and failures to standard error."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from semdb import progress
+from semdb.errors import Error
+
+if TYPE_CHECKING:
+    from semdb.result import Result
+
+
+class Program(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        logger, notes = logging.getLogger("semdb"), _Notes()
+        logger.addHandler(notes)
+        displayed = progress.display.set(_Bars()) if sys.stderr.isatty() else None
+        try:
+            return super().invoke(context)
+        except Error as error:
+            raise click.ClickException(_safe(str(error))) from None
+        finally:
+            logger.removeHandler(notes)
+            if displayed:
+                progress.display.reset(displayed)
+
+
+def show(result: Result, format: str) -> None:
+    from semdb.result import export
+    from semdb.result.text import as_table
+
+    if format == "table":
+        click.echo(as_table(result, most=None))
+        return
+    text = export.as_csv(result) if format == "csv" else export.as_json(result)
+    click.echo(_safe(text) if sys.stdout.isatty() else text, nl=False, color=True)
+
+
+def note(text: str) -> None:
+    click.echo(_safe(text), err=True)
+
+
+def _safe(text: str) -> str:
+    from semdb.result.text import harmless
+
+    return "\n".join(map(harmless, text.split("\n")))
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+class _Bars:
+    """A bar for each task under way. They vanish when the last one ends."""
+
+    def __init__(self) -> None:
+        self._bars: Any = None
+
+    @contextmanager
+    def __call__(self, description: str, total: int) -> Iterator[progress.Advance]:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with ExitStack() as stack:
+            if self._bars is None:
+                self._bars = stack.enter_context(
+                    Progress(console=Console(stderr=True), transient=True)
+                )
+                stack.callback(setattr, self, "_bars", None)
+            task = self._bars.add_task(escape(_safe(description)), total=total)
+            stack.callback(self._bars.remove_task, task)
+            yield lambda steps: self._bars.advance(task, steps)

@@ -1,0 +1,73 @@
+"""Filling a frame or a file in one step, with no database to keep."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from semdb.backfill import frames, writing
+from semdb.backfill.proposals import UNSURE, Terms, propose
+from semdb.backfill.report import Outcome, Report
+from semdb.database import PathLike, connect
+from semdb.errors import unknown
+from semdb.tables import sources
+
+Frame = TypeVar("Frame")
+log = logging.getLogger("semdb")
+
+
+def fill(
+    frame: Frame,
+    columns: str | Sequence[str] | None = None,
+    *,
+    min_confidence: float | None = 0.8,
+    tolerance: float | None = None,
+    all_gaps: bool = False,
+    space: Any = None,
+) -> Frame:
+    """A copy of a pandas, Polars or Arrow table with its gaps filled.
+
+    Each filled column gains `COLUMN_confidence`, set on the filled cells only. What was left
+    for any reason but low confidence is logged as a warning.
+    """
+    frames.check_frame(frame)
+    terms = Terms(min_confidence, tolerance, all_gaps)
+    with connect(frame, space=space) as database, database._reading():
+        (table,) = database._library.schema.tables
+        proposals = propose(database._library, table, columns, terms)
+    for proposal in proposals:
+        only_unsure = all(reason.startswith(UNSURE) for reason in proposal.left)
+        lines = Outcome(proposal.column.name, proposal.filled, proposal.left).lines("filled")
+        log.log(logging.INFO if only_unsure else logging.WARNING, "%s", "\n".join(lines))
+    marked = [p for p in proposals if p.filled or columns not in (None, "*")]
+    return frames.filled_copy(frame, table, marked)
+
+
+def fill_file(
+    path: PathLike,
+    out: PathLike,
+    columns: Sequence[str],
+    terms: Terms,
+    *,
+    overwrite: bool,
+    space: Any,
+    **reading: Any,
+) -> list[Report]:
+    """Writes the file again as `out`, with the gaps of `columns`, or of all, filled."""
+    sources.check_output(str(path), str(out), overwrite)
+    filled, reports = {}, []
+    with connect(path, space=space, **reading) as database, database._reading() as connection:
+        tables = database._library.schema.tables
+        for name in columns:
+            if not any(table.find(name) for table in tables):
+                raise unknown("column", name, (c.name for table in tables for c in table.columns))
+        for table in tables:
+            own = [name for name in columns if table.find(name)]
+            if own or not columns:
+                proposals = propose(database._library, table, own or None, terms)
+                filled[table.name] = {p.column.name: p.cells for p in proposals if p.cells}
+                reports.append(writing.report(connection, table, proposals, dry_run=False))
+    options = sources.ReadOptions.of(reading)
+    sources.write_filled(str(path), str(out), filled, options=options, overwrite=overwrite)
+    return reports

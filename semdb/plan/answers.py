@@ -1,0 +1,100 @@
+"""One hop: answers for the cells of a column that hold no recorded value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from semdb.relations.library import Library
+from semdb.tables.quoting import quote
+from semdb.tables.recorded import predicted_cells
+from semdb.tables.rows import ROW, numbered
+from semdb.tables.schema import Column, Table
+from semdb.tables.values import is_measured, typed_sql
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """How to put the doubt about a number or date."""
+
+    tolerance: float | None = None
+    level: float | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A subquery with a line for each row whose answer is not simply its own recorded cell.
+
+    Its columns are `row`, `value`, `confidence`, `evidence` and `predicted`; for a category
+    `candidates`, their `chances`, and `rest`, which times the share of any other value among
+    the recorded ones is that value's chance; for a number or date `low` and `high`.
+    """
+
+    sql: str
+    table: Table
+    column: Column
+    """The column at the end of the hops."""
+    are_complete: bool
+    """Whether rows without a line have no answer, rather than their own cell."""
+
+
+def answers_for(
+    library: Library, table: Table, column: Column, rows: pa.Table | None, wanted: Wanted
+) -> Answers:
+    """For `rows`, a table of one column, or for all."""
+    connection, cell = library.connection, quote(column.name)
+    among = "true" if rows is None else f"{ROW} IN (FROM {connection.lend(rows)})"
+    parts = []
+    gaps = connection.arrow(
+        f"SELECT {ROW} FROM {numbered(table)} WHERE {cell} IS NULL AND {among} ORDER BY 1"
+    )[0].to_numpy()
+    if len(gaps):
+        parts.append(_predicted(library, table, column, gaps, wanted))
+    if (written := predicted_cells(connection, table, column)) is not None:
+        source = f"""(
+            SELECT {ROW}, t.{cell}, w.confidence, w.evidence FROM {numbered(table)} t
+            JOIN {connection.lend(written)} w ON w.row = {ROW} WHERE {among})"""
+        ranges = None
+        if wanted.level is not None:
+            ranges = _predicted(library, table, column, written["row"].to_numpy(), wanted)
+        parts.append(_as_written(column, source, ranges))
+    if not parts:
+        none = f"SELECT {ROW}, {cell}, 1 AS confidence, '' AS evidence FROM {numbered(table)}"
+        parts.append(_as_written(column, f"({none} LIMIT 0)"))
+    return Answers(f"({' UNION ALL BY NAME '.join(parts)})", table, column, False)
+
+
+def _predicted(
+    library: Library, table: Table, column: Column, rows: np.ndarray, wanted: Wanted
+) -> str:
+    relation = library.relation(table, column)
+    found = relation.predict(rows)
+    if scale := relation.record.scale:
+        found = scale.with_doubt(found, wanted.tolerance, wanted.level)
+        more = f"{typed_sql(column, 'low')} AS low, {typed_sql(column, 'high')} AS high"
+    else:
+        candidates = f"[{typed_sql(column, 'c')} FOR c IN candidates::VARCHAR[]]"
+        more = f"{candidates} AS candidates, chances::DOUBLE[] AS chances, rest"
+    return f"""
+        SELECT row, {typed_sql(column, "value")} AS value, confidence, evidence,
+            true AS predicted, {more}
+        FROM {library.connection.lend(found)}"""
+
+
+def _as_written(column: Column, source: str, ranges: str | None = None) -> str:
+    """Predictions that stand in the table keep the value and confidence that were logged."""
+    cell = f"w.{quote(column.name)}"
+    join, more = "", f"[{cell}] AS candidates, [w.confidence] AS chances, 1 - w.confidence AS rest"
+    if is_measured(column):
+        more = f"{cell} AS low, {cell} AS high"
+        if ranges:
+            join = f"JOIN ({ranges}) r ON r.row = w.{ROW}"
+            more = f"least(r.low, {cell}) AS low, greatest(r.high, {cell}) AS high"
+    return f"""
+        SELECT w.{ROW} AS row, {cell} AS value, w.confidence::DOUBLE AS confidence,
+            w.evidence AS evidence, true AS predicted, {more}
+        FROM {source} w {join}"""

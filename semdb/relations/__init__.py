@@ -1,0 +1,1 @@
+"""Relations: given rows, rank the answers with calibrated probabilities."""

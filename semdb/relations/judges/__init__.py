@@ -1,0 +1,1 @@
+"""Judges: they weigh the witnesses' held-out testimony into one answer and its confidence."""

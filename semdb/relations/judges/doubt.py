@@ -1,0 +1,50 @@
+"""From the expected size of a miss to confidence and ranges, by the misses on held-out rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MOST_BANDS = 12
+FEWEST_IN_BAND = 150
+QUANTILES = 401
+
+
+@dataclass
+class Doubt:
+    """Held-out rows in bands of like spread, and the quantiles of miss over spread in each."""
+
+    centres: np.ndarray
+    misses: np.ndarray
+    count: int
+    """The rows in a band."""
+
+    @classmethod
+    def learn(cls, spreads: np.ndarray, misses: np.ndarray) -> Doubt:
+        count = int(np.clip(len(misses) // FEWEST_IN_BAND, 1, MOST_BANDS))
+        bands = np.array_split(np.argsort(spreads, kind="stable"), count)
+        steps = np.linspace(0, 1, QUANTILES)
+        # These plotting positions are the chances that a new row falls below each known one.
+        quantiles = [np.quantile(misses[b] / spreads[b], steps, method="weibull") for b in bands]
+        centres = [np.median(np.log(spreads[band])) for band in bands]
+        return cls(np.array(centres), np.array(quantiles), len(bands[-1]))
+
+    def confidence(self, spreads: np.ndarray, tolerance: float) -> np.ndarray:
+        """The chance that the truth is within `tolerance` of the estimate."""
+        reach = tolerance / spreads * (1 + 1e-9)
+        within = [np.searchsorted(np.sort(np.abs(m)), reach, side="right") for m in self.misses]
+        share = np.einsum("ij,ij->j", self._mixture(spreads), within) / QUANTILES
+        return ((share * self.count + 0.5) / (self.count + 1)).clip(max=0.999)
+
+    def offsets(self, spreads: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """What to add to the estimate for a range that holds the truth with chance `level`."""
+        ends = np.quantile(self.misses, [(1 - level) / 2, (1 + level) / 2], axis=1)
+        low, high = ends @ self._mixture(spreads) * spreads
+        return np.minimum(low, 0), np.maximum(high, 0)
+
+    def _mixture(self, spreads: np.ndarray) -> np.ndarray:
+        """Bands by rows: each row shares itself between the two nearest bands."""
+        bands = np.arange(len(self.centres))
+        place = np.interp(np.log(spreads), self.centres, bands)
+        return (1 - np.abs(place - bands[:, None])).clip(min=0)

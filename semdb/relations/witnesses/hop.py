@@ -1,0 +1,122 @@
+"""The vector hop: a kernel ridge from a row's vector to its answer, and its nearest examples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+
+from semdb.relations.features.distances import Anchors, Points
+from semdb.relations.features.hashing import ranges
+from semdb.relations.features.views import Rows
+from semdb.relations.witnesses.metric import Metric, kernel, runs_of
+from semdb.relations.witnesses.testimony import Target, Testimony, shortlist
+
+NEIGHBOURS = 10
+CHUNK = 256
+
+
+@dataclass
+class Hop:
+    metric: Metric
+    anchors: Anchors
+    answers: np.ndarray
+    """The answer of each anchor."""
+    choices: int
+    reached: np.ndarray
+    """The choices that some anchor has: the columns of `dual`."""
+    dual: np.ndarray
+
+    @classmethod
+    def learn(
+        cls, metric: Metric, examples: Rows, target: Target, most: int
+    ) -> tuple[Hop, Testimony]:
+        """The first examples become anchors. The others are heard as new rows are."""
+        order = np.argsort(target.folds[:most], kind="stable")
+        target, folds = target.take(order), runs_of(target.folds[order])
+        blocks = [examples.vectors(view)[order] for view in metric.views]
+        anchors, points = Anchors.at(blocks, metric.weights)
+
+        alike, nearest = np.empty((len(order), len(order)), np.float32), []
+        for fold in folds:
+            for start in range(fold.start, fold.stop, CHUNK):
+                rows = slice(start, min(start + CHUNK, fold.stop))
+                alike[rows] = likeness = kernel(anchors.distances(points[rows]))
+                likeness[:, fold] = 0
+                nearest.append(_nearest(likeness))
+        alike.flat[:: len(order) + 1] = 1 + metric.noise
+
+        reached = np.zeros(1, int) if target.is_numeric else np.unique(target.answers)
+        answers = target.matrix[:, reached].toarray()
+        dual, held_out = _solve(alike, answers, folds)
+        hop = cls(metric, anchors, target.answers, target.choices, reached, dual)
+        testimony = hop._testify(held_out, *map(np.vstack, zip(*nearest, strict=True)))
+        said = [testimony.take(np.argsort(order))]
+        if len(examples) > most:
+            said.append(hop.hear(examples.take(np.arange(most, len(examples)))))
+        return hop, Testimony.stacked(said)
+
+    def hear(self, rows: Rows) -> Testimony:
+        parts = []
+        for start in range(0, len(rows), 32 * CHUNK):
+            some = slice(start, start + 32 * CHUNK)
+            points = self.anchors.place([rows.vectors(view)[some] for view in self.metric.views])
+            found = [self._land(points[i : i + CHUNK]) for i in range(0, len(points), CHUNK)]
+            parts.append(self._testify(*map(np.vstack, zip(*found, strict=True))))
+        return Testimony.stacked(parts)
+
+    def _land(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        likeness = kernel(self.anchors.distances(points))
+        return likeness @ self.dual, *_nearest(likeness)
+
+    def _testify(self, scores: np.ndarray, nearest: np.ndarray, likeness: np.ndarray) -> Testimony:
+        answers = self.answers[nearest]
+        facts = {"likeness": likeness[:, 0], "likeness of the furthest": likeness[:, -1]}
+        if not self.choices:
+            low, middle, high = np.quantile(answers, [0.25, 0.5, 0.75], axis=1)
+            estimates = {"hop": scores[:, 0], "nearest": answers[:, 0], "neighbours": middle}
+            estimates["three nearest"] = np.median(answers[:, :3], axis=1)
+            facts |= {"neighbours' low": low, "neighbours' high": high}
+            columns = {name: sparse.csr_array(e[:, None]) for name, e in estimates.items()}
+            return Testimony(columns, facts)
+        shape, rows = (len(scores), self.choices), ranges(np.full(len(scores), answers.shape[1]))[0]
+
+        def by_answer(values: np.ndarray) -> sparse.csr_array:
+            return sparse.csr_array((values.ravel(), (rows, answers.ravel())), shape, np.float32)
+
+        best = shortlist(np.where(scores > 1e-3, scores, 0))
+        repeated = np.tril(answers[:, :, None] == answers[:, None, :], -1).any(axis=2)
+        return Testimony(
+            {
+                "hop": sparse.csr_array(
+                    (best.data, self.reached[best.indices], best.indptr), shape
+                ),
+                "neighbours": by_answer((likeness > 0) / NEIGHBOURS),
+                "nearest": by_answer(~repeated * (likeness / (likeness[:, :1] + 1e-9)) ** 8),
+            },
+            facts,
+        )
+
+
+def _nearest(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count = min(NEIGHBOURS, likeness.shape[1])
+    best = np.argpartition(likeness, -count, axis=1)[:, -count:]
+    order = np.argsort(-np.take_along_axis(likeness, best, axis=1), axis=1)
+    best = np.take_along_axis(best, order, axis=1)
+    return best, np.take_along_axis(likeness, best, axis=1)
+
+
+def _solve(
+    alike: np.ndarray, answers: np.ndarray, folds: list[slice]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ridge's coefficients, and from the same factors what it says of each fold unseen."""
+    factor, _ = lapack.spotrf(alike.T, lower=True, overwrite_a=True)
+    half, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
+    dual = blas.strmm(1, half, blas.strmm(1, half, answers, lower=True), lower=True, trans_a=True)
+    held_out = answers.copy()
+    for fold in folds:
+        part = half[fold.start :, fold]
+        held_out[fold] -= np.linalg.solve(part.T @ part, dual[fold])
+    return np.ascontiguousarray(dual), held_out

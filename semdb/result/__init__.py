@@ -1,0 +1,5 @@
+"""What a query gives back, and how it is shown."""
+
+from semdb.result.result import Result
+
+__all__ = ["Result"]

@@ -1,0 +1,182 @@
+"""Rows, with a mark on each cell that is a prediction."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from semdb.errors import Error
+from semdb.tables.quoting import quote
+from semdb.tables.scratch import scratch
+
+if TYPE_CHECKING:
+    import duckdb
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
+# Arrow cannot hold these types whole, so they travel as text.
+_AS_TEXT = re.compile(r"\b(TIME WITH TIME ZONE|BIT|BIGNUM|UHUGEINT)\b")
+_SAME_IN_ARROW = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DOUBLE|VARCHAR|BOOLEAN")
+FEW_ROWS = 1000
+
+
+@dataclass(repr=False, eq=False)
+class Result:
+    """The rows are all here, so it outlives its database."""
+
+    _table: pa.Table
+    sql: str = ""
+    """The semdb SQL that ran."""
+    _types: list[str] | None = None
+    _marks: dict[int, pa.ChunkedArray] = field(default_factory=dict)
+    """By column: NULL for a recorded cell, else its confidence, or NaN if it has none."""
+    _readings: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, relation: duckdb.DuckDBPyRelation | None, sql: str) -> Result:
+        if relation is None:
+            import pyarrow as pa
+
+            return cls(pa.table({}), sql)
+        names, types = relation.columns, [str(kind) for kind in relation.types]
+        if any(map(_AS_TEXT.search, types)):
+            cells = (
+                f"#{i}" + "::VARCHAR" * bool(_AS_TEXT.search(t)) for i, t in enumerate(types, 1)
+            )
+            return cls(
+                relation.project(", ".join(cells)).to_arrow_table().rename_columns(names),
+                sql,
+                types,
+            )
+        return cls(relation.to_arrow_table(), sql, types)
+
+    @classmethod
+    def stacked(cls, parts: list[Result]) -> Result:
+        import pyarrow as pa
+
+        return cls(pa.concat_tables([part._table for part in parts]))
+
+    def marked(self, marks: list[str | bool], hidden: str, readings: list[str]) -> Result:
+        """Without its hidden columns, some of which mark the others."""
+        import pyarrow as pa
+
+        shown = [i for i, name in enumerate(self.columns) if not name.startswith(hidden)]
+        mixed = pa.chunked_array([pa.repeat(float("nan"), len(self))])
+        # Where the columns could not be traced, any of them may hold predictions.
+        marks = marks if len(marks) == len(shown) else [True] * len(shown)
+        found = {i: mixed if m is True else self._table[m] for i, m in enumerate(marks) if m}
+        types = self._types and [self._types[i] for i in shown]
+        return Result(self._table.select(shown), self.sql, types, found, readings)
+
+    @property
+    def columns(self) -> list[str]:
+        return self._table.column_names
+
+    @property
+    def predicted(self) -> pd.DataFrame:
+        """Like `df()`, with True in each cell that is a prediction or is computed from one."""
+        import pandas as pd
+
+        frame = pd.DataFrame(False, pd.RangeIndex(len(self)), pd.RangeIndex(len(self.columns)))
+        for place, marks in self._marks.items():
+            frame[place] = marks.is_valid().to_numpy()
+        return frame.set_axis(self._distinct_names(), axis=1)
+
+    @property
+    def rests_on_predictions(self) -> bool:
+        """Whether the query asked for predictions, be it only to choose its rows."""
+        return bool(self._readings)
+
+    def arrow(self) -> pa.Table:
+        return self._table
+
+    def df(self) -> pd.DataFrame:
+        return self.relation().df()
+
+    def pl(self) -> pl.DataFrame:
+        try:
+            import polars
+        except ImportError:
+            raise Error("pl() needs Polars: pip install polars") from None
+        return polars.DataFrame(self._table.rename_columns(self._distinct_names()))
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        simple = all(map(_SAME_IN_ARROW.fullmatch, self._types or []))
+        if not self.columns or (simple and len(self) <= FEW_ROWS):
+            return list(zip(*(column.to_pylist() for column in self._table.columns), strict=True))
+        return self.relation().fetchall()
+
+    def with_confidence(self) -> Result:
+        """With `NAME_confidence` beside each column that holds predictions, unless it is there.
+
+        A column computed from several predictions gets `NAME_predicted`, true or false.
+        """
+        import pyarrow.compute as pc
+
+        table, types = self._table, self._types and list(self._types)
+        for place, marks in self._marks.items():
+            if marks.null_count == len(marks):
+                continue
+            mixed = pc.any(pc.is_nan(marks)).as_py()
+            name = self.columns[place] + ("_predicted" if mixed else "_confidence")
+            if name not in table.column_names:
+                recorded = pc.if_else(self._table[place].is_valid(), 1.0, None)
+                table = table.append_column(
+                    name, marks.is_valid() if mixed else pc.coalesce(marks, recorded)
+                )
+                types = types and [*types, "BOOLEAN" if mixed else "DOUBLE"]
+        return replace(self, _table=table, _types=types)
+
+    def explain(self) -> str:
+        """How each name was read, and which cells are predictions."""
+        lines = list(self._readings)
+        for place, marks in self._marks.items():
+            count = len(marks) - marks.null_count
+            lines.append(
+                f"{self.columns[place]}: {count:,} of {len(self):,} cells rest on predictions"
+            )
+        return "\n".join(lines) or "Nothing was predicted: DuckDB ran the query as it stands."
+
+    def cells(self, most: int | None = None) -> Iterator[list[tuple[str | None, float | None]]]:
+        """For showing: each cell of the first rows as text, with its mark."""
+        first = replace(self, _table=self._table[:most])
+        if self.columns:
+            texts = first.relation().project("COLUMNS(*)::VARCHAR").fetchall()
+            marks = {place: marks[:most].to_pylist() for place, marks in self._marks.items()}
+            for i, row in enumerate(texts):
+                yield [(text, marks[p][i] if p in marks else None) for p, text in enumerate(row)]
+
+    def _distinct_names(self) -> list[str]:
+        return self.relation().columns if self.columns else []
+
+    def relation(self) -> duckdb.DuckDBPyRelation:
+        """The rows as a DuckDB relation, apart from any database."""
+        relation = scratch().from_arrow(self._table)
+        if self._types is None:
+            return relation
+        typed = zip(map(quote, relation.columns), self._types, strict=True)
+        return relation.project(
+            ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in typed)
+        )
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return iter(self.fetchall())
+
+    def __repr__(self) -> str:
+        from semdb.result.text import as_table
+
+        return as_table(self)
+
+    def _repr_html_(self) -> str:
+        from semdb.result.html import as_html
+
+        return as_html(self)

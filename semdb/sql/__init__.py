@@ -1,0 +1,27 @@
+"""semdb's SQL. What uses none of its forms reaches DuckDB untouched."""
+
+from __future__ import annotations
+
+import re
+
+from semdb.errors import Error
+from semdb.relations.library import Library
+from semdb.result import Result
+from semdb.tables.connection import Params
+
+_MAY_USE_FORMS = re.compile(
+    r"\b(predict(_range)?|confidence|evidence|probability|similarity)\b", re.I
+)
+_MAY_LIST_PREDICTIONS = re.compile(r'semdb"?\s*\.\s*"?predictions', re.I)
+
+
+def run(library: Library, sql: str, params: Params = None) -> Result:
+    if not isinstance(sql, str):
+        raise Error(f"A query must be text, not {type(sql).__name__}.")
+    if _MAY_USE_FORMS.search(sql) or _MAY_LIST_PREDICTIONS.search(sql):
+        from semdb.sql.script import run_script
+
+        if (result := run_script(library, sql, params)) is not None:
+            return result
+    with library.connection.direct() as duck:
+        return Result.of(duck.sql(sql, params=params), sql)

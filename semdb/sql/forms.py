@@ -1,0 +1,212 @@
+"""Rule: PREDICT and its kin become hidden columns of the table that they ask about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from sqlglot import exp
+
+from semdb.errors import Error, unknown
+from semdb.plan import Path, Wanted, resolve
+from semdb.plan.paths import link_called
+from semdb.sql.completion import Completion
+from semdb.sql.parsing import CLAUSE, calls_to, name_of, verbatim, write
+from semdb.sql.probes import Probes
+from semdb.sql.scopes import Origin, Scopes
+from semdb.sql.sources import alias_of, column_of, replace_source, sources, visible_from
+from semdb.tables.quoting import quote
+from semdb.tables.values import is_measured
+
+USAGE = {
+    "predict": "PREDICT(column)",
+    "confidence": "CONFIDENCE(column), or CONFIDENCE(column, tolerance) for a number or date",
+    "evidence": "EVIDENCE(column)",
+    "probability": "PROBABILITY(column, value)",
+    "predict_range": "PREDICT_RANGE(column), or PREDICT_RANGE(column, level)",
+}
+_ARGUMENTS = {"predict": (1,), "evidence": (1,), "probability": (2,)}
+DEFAULT_LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a form asks about."""
+
+    source: exp.Expr
+    """The source that the form itself can see."""
+    name: str
+    origin: Origin
+    path: Path
+
+
+class Forms:
+    def __init__(self, scopes: Scopes, probes: Probes) -> None:
+        self.scopes, self.probes = scopes, probes
+        self.completions: dict[int, Completion] = {}
+        self.explanations: dict[str, None] = {}
+        self.completed: dict[int, dict[str, exp.Column]] = {}
+        """By source and name: the columns that a clause completes. Like the column that takes
+        the place of a PREDICT, each has in `meta["mark"]` a function that gives its confidence
+        where it is a prediction."""
+        self._sources: dict[int, exp.Expr] = {}
+
+    def rewrite(self) -> None:
+        tree = self.scopes.tree
+        clauses = calls_to({CLAUSE}, tree)
+        calls = calls_to(self.probes.functions.forms & USAGE.keys(), tree)
+        for call in calls:
+            if len(call.expressions) not in _ARGUMENTS.get(name_of(call), (1, 2)):
+                raise Error(f"{write(call)} is not right. Write {USAGE[name_of(call)]}.")
+        asked = [(call, self._target(call.expressions[0])) for call in calls]
+        listed = [(c, self._target(name)) for c in clauses for name in c.expressions[1:]]
+
+        # The probes need the query as it was written, so they come before any change.
+        completed = {name.lower() for _, t in listed for name in (t.name, t.path.column.name)}
+        for _, target in asked + listed:
+            origin = target.origin
+            if id(origin.source) not in self.completions:
+                rows = None
+                if not origin.table.find("rowid"):
+                    rows = self.probes.kept(
+                        origin.source, column_of(origin.source, "rowid"), completed
+                    )
+                self.completions[id(origin.source)] = Completion(self.scopes, origin, rows)
+
+        for clause, target in listed:
+            self._complete(target, self._number(clause.expressions[0], "WITH CONFIDENCE", 1))
+        for clause in clauses:
+            join = clause.find_ancestor(exp.Join)
+            assert join is not None
+            join.pop()
+        for call, target in asked:
+            call.replace(self._expression(call, target))
+
+    def finish(self) -> None:
+        """Joins the answers in. No hidden column can be asked for afterwards."""
+        for key, source in self._sources.items():
+            replaced = [f"{write(c.this)} AS {quote(n)}" for n, c in self.completed[key].items()]
+            query = exp.select(verbatim(f"* REPLACE ({', '.join(replaced)})"))
+            replace_source(source, query, [])
+            query.set("from_", exp.From(this=source))
+        for completion in self.completions.values():
+            completion.join()
+
+    def _target(self, node: exp.Expr) -> Target:
+        names, selects = _names(node), list(visible_from(node))
+        scopes, schema = self.scopes, self.scopes.library.schema
+        source, how = None, ""
+        for skipped in (1, 2, 3):  # an alias, perhaps with its schema and catalog
+            if len(names) > skipped and (skipped == 1 or not scopes.find(selects, "", names[0])):
+                source = scopes.find(selects, names[skipped - 1], "")
+                if source and (
+                    skipped == 1 or source.text("db").lower() == names[skipped - 2].lower()
+                ):
+                    names, how = names[skipped:], f"{alias_of(source)} is a table alias; "
+                    break
+                source = None
+        every = [source] if source else [s for select in selects for s in sources(select)]
+        first = names[0]
+        if not source or scopes.place(source, first) is None:
+            found = None if source else scopes.find(selects, "", first)
+            source, first = (found, first) if found else self._by_link(every, names)
+        origin = scopes.origin(source, first)
+        column = origin.table.column(origin.column)
+        if len(names) > 1 and column.type.startswith("STRUCT"):
+            raise Error(
+                f"{'.'.join(names)} is a field of a struct, which cannot be predicted. "
+                "Make it a column of its own first."
+            )
+        path = resolve(schema, origin.table, [origin.column, *names[1:]])
+        self.explanations[f"{write(node)}: {how}{path.explain()}"] = None
+        return Target(source, first, origin, path)
+
+    def _by_link(self, every: list[exp.Expr], names: list[str]) -> tuple[exp.Expr, str]:
+        """A first name that is no column may still name a link, as `site` does `site_id`."""
+        schema = self.scopes.library.schema
+        for source in every if len(names) > 1 else ():
+            table = self.scopes.base(source)
+            if table and (link := link_called(schema, table, names[0])):
+                return source, link.columns[0]
+        known = [self.scopes.names(source) for source in every]
+        if None in known or len(every) == 1:
+            self.scopes.origin(every[known.index(None) if None in known else 0], names[0])
+        raise unknown("column", names[0], (name for listed in known for name in listed or []))
+
+    def _expression(self, call: exp.Anonymous, target: Target) -> exp.Expr:
+        form, second = name_of(call), next(iter(call.expressions[1:]), None)
+        column, wanted = target.path.column, Wanted()
+        if form == "probability" and is_measured(column):
+            raise Error(f"{column.name} is a {column.role}, so use PREDICT_RANGE, not PROBABILITY.")
+        if (form == "predict_range" or (form == "confidence" and second)) and not is_measured(
+            column
+        ):
+            raise Error(
+                f"{column.name} is no number or date, so it has no range or tolerance. "
+                "Use CONFIDENCE(column) or PROBABILITY(column, value)."
+            )
+        if form == "predict_range":
+            wanted = Wanted(level=self._number(second, "A range's level", 1) or DEFAULT_LEVEL)
+        elif form == "confidence":
+            wanted = Wanted(tolerance=self._number(second, "A tolerance", float("inf")))
+
+        completion = self.completions[id(target.origin.source)]
+
+        def hidden(part: str) -> exp.Column:
+            return self.scopes.carry(target.origin, completion.add(target.path, wanted, part))
+
+        if form == "probability":
+            assert second is not None
+            return completion.probability(target.path, hidden("odds"), second)
+        found = hidden(form)
+        if form == "predict":
+            found.meta["mark"] = lambda: hidden("mark")
+        return found
+
+    def _complete(self, target: Target, bar: float | None) -> None:
+        if target.path.links:
+            raise Error("The PREDICT clause takes columns. For a path, write PREDICT(a.b).")
+        completion = self.completions[id(target.origin.source)]
+
+        def hidden(part: str) -> exp.Column:
+            return self.scopes.carry(
+                target.origin, completion.add(target.path, Wanted(), part, bar)
+            )
+
+        value = hidden("predict")
+        value.meta["mark"] = lambda: hidden("mark")
+        name = (self.scopes.names(target.source) or [])[
+            self.scopes.place(target.source, target.name) or 0
+        ]
+        self._sources[id(target.source)] = target.source
+        self.completed.setdefault(id(target.source), {})[name] = value
+
+    def _number(self, node: exp.Expr | None, what: str, most: float) -> float | None:
+        if node is None or isinstance(node, exp.Null):
+            return None
+        node = node.expression if isinstance(node, exp.PropertyEQ | exp.Kwarg) else node
+        value: Any = self.probes.constant(node) if self.probes.is_constant(node) else None
+        if isinstance(value, Real | Decimal) and 0 <= value <= most:
+            return float(value)
+        span = "from 0 to 1" if most == 1 else "that is not negative"
+        raise Error(f"{what} must be a constant number {span}, not {write(node)}.")
+
+
+def output_name(call: exp.Anonymous) -> str | None:
+    """`condition`, `condition_confidence` and so on."""
+    form = name_of(call)
+    if form == "similarity":
+        return form
+    suffix = {"predict": "", "predict_range": "_range"}.get(form, f"_{form}")
+    return _names(call.expressions[0])[-1] + suffix if call.expressions else None
+
+
+def _names(node: exp.Expr) -> list[str]:
+    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+        return [*_names(node.this), node.expression.name]
+    if isinstance(node, exp.Column) and not node.is_star:
+        return [part.name for part in node.parts]
+    hint = " Names go in double quotes, or none." if node.is_string else ""
+    raise Error(f"Only a column or a path can be predicted, and {write(node)} is computed.{hint}")

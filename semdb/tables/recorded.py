@@ -1,0 +1,91 @@
+"""The tables as people recorded them: without the cells that hold predictions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from semdb.tables import log
+from semdb.tables.connection import Connection
+from semdb.tables.quoting import literal, quote
+from semdb.tables.rows import ROW, named, numbered
+from semdb.tables.schema import Column, Schema, Table
+from semdb.tables.values import text_sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def confidence_column(table: Table, column: Column) -> Column | None:
+    """The column in which `fill` marks the predictions of `column`, if the table has it."""
+    marks = table.find(f"{column.name}_confidence")
+    return marks if marks and marks.role == "ignore" else None
+
+
+def _marked_sql(table: Table, column: Column, marks: Column) -> str:
+    confidence = f"TRY_CAST({quote(marks.name)} AS DOUBLE)"
+    return f"""
+        SELECT {ROW} AS row, {confidence} AS confidence,
+            {literal(f"marked as a prediction in {marks.name}")} AS evidence
+        FROM {numbered(table)} WHERE {confidence} < 1 AND {quote(column.name)} IS NOT NULL"""
+
+
+def predicted_cells(connection: Connection, table: Table, column: Column) -> pa.Table | None:
+    """Row, confidence and evidence of the column's cells that are predictions, if any are."""
+
+    def find() -> pa.Table | None:
+        sources = [
+            f"SELECT row, confidence, evidence FROM {log.found(connection, table, run, column)}"
+            for run in _predicting(connection, table, column)
+        ]
+        if marks := confidence_column(table, column):
+            sources.append(_marked_sql(table, column, marks))
+        if not sources:
+            return None
+        cells = connection.arrow(f"""
+            SELECT DISTINCT ON (row) * FROM ({" UNION ALL ".join(sources)})
+            ORDER BY row, confidence""")
+        return cells if len(cells) else None
+
+    return connection.remember(("predicted cells", table.name, column.name), find)
+
+
+def recorded(connection: Connection, table: Table) -> str:
+    """Like `numbered`, with NULL in place of every prediction that can be traced."""
+    hidden = [
+        f"""CASE WHEN {ROW} NOT IN (SELECT row FROM {connection.lend(cells)})
+            THEN {quote(column.name)} END AS {quote(column.name)}"""
+        for column in table.columns
+        if (cells := predicted_cells(connection, table, column)) is not None
+    ]
+    if not hidden:
+        return numbered(table)
+    return f"(SELECT * REPLACE ({', '.join(hidden)}) FROM {numbered(table)})"
+
+
+def predictions_sql(connection: Connection, schema: Schema) -> str:
+    """The query behind `semdb.predictions`: every cell that holds a prediction now."""
+    parts = [
+        """SELECT '' AS table_name, '' AS column_name, '' AS row_name, '' AS value,
+            0::DOUBLE AS confidence, '' AS evidence, 0 AS run WHERE false"""
+    ]
+    for table in schema.tables:
+        for column in table.columns:
+            where = f"{literal(table.name)}, {literal(column.name)}"
+            parts += [
+                f"""SELECT {where}, row_name, value, confidence, evidence, {run.number}
+                FROM {log.found(connection, table, run, column)}"""
+                for run in _predicting(connection, table, column)
+            ]
+            if marks := confidence_column(table, column):
+                names = named(table, table.key, [c.name for c in table.columns])
+                parts.append(f"""
+                    SELECT {where}, n.name, {text_sql(column, f"t.{quote(column.name)}")},
+                        m.confidence, m.evidence, NULL
+                    FROM ({_marked_sql(table, column, marks)}) m JOIN {names} n ON n.{ROW} = m.row
+                    JOIN {numbered(table)} t ON t.{ROW} = m.row""")
+    return " UNION ALL ".join(parts)
+
+
+def _predicting(connection: Connection, table: Table, column: Column) -> list[log.Run]:
+    runs = log.runs(connection, table)
+    return [run for run in runs if run.state in log.PREDICTED and run.covers(column)]

@@ -1,0 +1,23 @@
+"""An empty database for work that must not touch the user's: parsing, and converting results."""
+
+from functools import cache
+
+import duckdb
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
+def scratch() -> duckdb.DuckDBPyConnection:
+    return _database().cursor()
+
+
+def parses(sql: str) -> bool:
+    """Asked here, since a syntax error would abort the transaction of a real connection."""
+    try:
+        scratch().extract_statements(sql)
+    except duckdb.Error:
+        return False
+    return True
