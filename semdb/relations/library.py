@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semdb.errors import Error
-from semdb.space import Space
+from semdb.space import DEFAULT_LANGUAGE_MODEL, Space
 from semdb.store import Store
 from semdb.tables.connection import Connection
 from semdb.tables.discovery import discover, fingerprint
@@ -26,6 +26,8 @@ class Library:
     connection: Connection
     space: Space
     store: Store
+    world: bool = True
+    language_model: str | None = DEFAULT_LANGUAGE_MODEL
 
     @property
     def schema(self) -> Schema:

@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from semdb.space.device import best_device
-from semdb.space.model import MOST_TOKENS
+from semdb.space.model import MOST_TOKENS, whole_words
 
 Blocks = list[tuple[int, int]]
 """Successive stretches of a sequence: how many texts, and the tokens in each of them."""
@@ -78,6 +78,9 @@ class Bert:
             batch_number = np.cumsum(lengths[order]) // self._batch_tokens
             for rows in np.split(order, np.flatnonzero(np.diff(batch_number)) + 1):
                 yield first + rows, self._encode([tokens[row] for row in rows])
+
+    def vocabulary(self) -> list[str]:
+        return whole_words(self._tokenizer)
 
     @torch.inference_mode()
     def _encode(self, texts: list[list[int]]) -> np.ndarray:

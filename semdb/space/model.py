@@ -1,13 +1,18 @@
 """What the space needs of a pretrained model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from semdb.errors import Error
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 MOST_TOKENS = 128
 SAMPLES = 64
@@ -19,6 +24,9 @@ class Encoder(Protocol):
 
     def batches(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """In any order: the positions of some of the texts, and their vectors."""
+
+    def vocabulary(self) -> list[str]:
+        """The model's own words, most frequent first."""
 
 
 class Model(Protocol):
@@ -56,6 +64,16 @@ def fingerprint_files(paths: Iterable[Path]) -> str:
                 stream.seek(start)
                 digest.update(stream.read(SAMPLE_BYTES))
     return digest.hexdigest()
+
+
+def whole_words(tokenizer: Tokenizer) -> list[str]:
+    """The tokens that are words by themselves. Tokenizers number the frequent ones first."""
+    count = tokenizer.get_vocab_size()
+    pieces = tokenizer.decode_batch([[token] for token in range(count)])
+    words = list(dict.fromkeys(w for w in map(str.strip, pieces) if len(w) > 1 and w.isalpha()))
+    # The space in front tells a word from an ending that is spelt alike.
+    encoded = tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
+    return [word for word, tokens in zip(words, encoded, strict=True) if len(tokens) == 1]
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

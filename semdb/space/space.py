@@ -83,6 +83,16 @@ class Space:
         # from_dlpack rather than to_numpy, which imports pandas.
         return rows if len(rows) == len(coded) else rows[np.from_dlpack(coded.indices).astype(int)]
 
+    def vocabulary(self) -> pa.Array:
+        """The space's own words, most frequent first. Phrases have spaces, not underscores."""
+        entry = f"words of {self._model.name}"
+        with self._lock:
+            known = self._store.get(entry, self.identity, pa.Array)
+            if known is None:
+                known = pa.array(dict.fromkeys(self._loaded().vocabulary()), pa.string())
+                self._store.put(entry, self.identity, known)
+            return known
+
     def _vectors(self, texts: list[str]) -> np.ndarray:
         entry = f"vectors of {self._model.name}"
         cache = self._store.get(entry, self.identity, VectorCache)

@@ -1,16 +1,16 @@
 """Running any sentence-transformers model. Importing this module takes seconds."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
-from transformers.utils import logging as transformers_logging
+from tokenizers import Tokenizer
 
 from semdb.space.device import best_device
-from semdb.space.model import MOST_TOKENS
+from semdb.space.model import MOST_TOKENS, whole_words
+from semdb.space.quiet import no_progress_bars
 
 TEXTS_SORTED_AT_ONCE = 4_096
 
@@ -20,7 +20,7 @@ class AnyModel:
 
     def __init__(self, folder: Path) -> None:
         device, dtype = best_device()
-        with _no_progress_bars(), torch.random.fork_rng(devices=[]):
+        with no_progress_bars(), torch.random.fork_rng(devices=[]):
             model = SentenceTransformer(
                 str(folder), device=str(device), local_files_only=True, trust_remote_code=False
             )
@@ -42,13 +42,10 @@ class AnyModel:
                     self._model.encode(alike, batch_size=64, show_progress_bar=False),
                 )
 
-
-@contextmanager
-def _no_progress_bars() -> Iterator[None]:
-    previous = transformers_logging.set_tqdm_hook(
-        lambda bar, args, options: bar(*args, **{**options, "disable": True})
-    )
-    try:
-        yield
-    finally:
-        transformers_logging.set_tqdm_hook(previous)
+    def vocabulary(self) -> list[str]:
+        tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+        if not isinstance(tokenizer, Tokenizer):
+            return []
+        unpadded = Tokenizer.from_str(tokenizer.to_str())
+        unpadded.no_padding()
+        return whole_words(unpadded)

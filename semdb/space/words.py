@@ -85,6 +85,9 @@ class WordEncoder:
             batch = [self._vector(text) for text in texts[first : first + TEXTS_PER_BATCH]]
             yield first + np.arange(len(batch)), np.array(batch)
 
+    def vocabulary(self) -> list[str]:
+        return [str(key).replace("_", " ") for key in self._vectors.index_to_key]
+
     def _vector(self, text: str) -> np.ndarray:
         whole = self._spelling(text) or self._spelling("_".join(text.split()))
         terms = [whole] if whole else list(self._terms(WORD.findall(text)))
