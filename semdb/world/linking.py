@@ -1,0 +1,90 @@
+"""Which place each cell of a column means."""
+
+import numpy as np
+import pyarrow as pa
+
+from semdb.errors import Error
+from semdb.world import columns
+from semdb.world.candidates import Candidates
+from semdb.world.gazetteer import CITY, gazetteer
+from semdb.world.hints import find, mentions
+from semdb.world.places import Places
+
+ROUNDS = 4
+TITLE_WEIGHT = 30.0  # How much likelier a place is when it is of the kind the title announces.
+
+
+def link(names: pa.Array, hints: pa.Table | None = None, *, title: str = "") -> Places | None:
+    """Link a column to cities, regions or countries; None if it does not hold places.
+
+    `title` is the column's name, and `hints` are any other columns of the same rows.
+    """
+    if hints is not None and hints.num_columns and len(hints) != len(names):
+        raise Error(f"There are {len(names)} names but {len(hints)} rows of hints.")
+    if not columns.is_text(names):
+        return None
+    strings, name = columns.distinct(names)
+    found = columns.read(strings, title)
+    if found is None:
+        return None
+    if (kind := columns.kind_in(title)) is not None:
+        found.weight /= np.where(gazetteer().kind[found.place] == kind, 1, TITLE_WEIGHT)
+    useful = [] if hints is None else find(hints, found, name)
+    found, rows, mention = mentions(found, name, useful)
+    for hint in useful:
+        found.confine(*hint.judge(found, rows))
+    _settle(found, name[rows])
+    return Places(found, mention)
+
+
+def _settle(found: Candidates, name: np.ndarray) -> None:
+    """Favour the kinds, sizes, countries and regions that the column's other names favour."""
+    world = gazetteer()
+    alone, voter = found.weight, name[found.owner]
+    vote = 1 / np.bincount(name)[voter]
+    everywhere = np.zeros(len(world.kind), dtype=int)
+    size = np.digitize(world.weight, [2e4, 2e5]) * (world.kind == CITY)
+    region = np.where(world.region < 0, world.country, world.region)
+    # A grouping, the grouping it divides, and how many names it takes to outweigh the world's
+    # own proportions. A column may well hold one country, but seldom a single region.
+    groupings = [
+        _Grouping(world.kind, everywhere, 1, found.place, voter),
+        _Grouping(world.kind * 3 + size, world.kind, 5, found.place, voter),
+        _Grouping(world.country, everywhere, 3, found.place, voter),
+        _Grouping(region, world.country, 10, found.place, voter),
+    ]
+    for _ in range(ROUNDS):
+        votes = found.chances() * vote
+        found.weight = alone * np.prod([grouping.lift(votes) for grouping in groupings], axis=0)
+
+
+class _Grouping:
+    """A way to sort places into groups, of which a column may prefer some."""
+
+    def __init__(
+        self,
+        group: np.ndarray,
+        parent: np.ndarray,
+        inertia: float,
+        place: np.ndarray,
+        voter: np.ndarray,
+    ) -> None:
+        weight = gazetteer().weight
+        self._inertia = inertia
+        self._levels = [
+            (level[place], np.unique(voter * 2**16 + level[place], return_inverse=True)[1])
+            for level in (group, parent)
+        ]
+        share = np.bincount(group, weight)[group[place]]
+        # The floor keeps one name from making a tiny country thousands of times likelier.
+        self._share = np.maximum(share / np.bincount(parent, weight)[parent[place]], 0.004)
+
+    def lift(self, votes: np.ndarray) -> np.ndarray:
+        """How much commoner each candidate's group is among the other names than in the world."""
+        in_group, in_parent = (
+            np.maximum(np.bincount(group, votes)[group] - np.bincount(own, votes)[own], 0)
+            for group, own in self._levels
+        )
+        lift = (in_group / self._share + self._inertia) / (in_parent + self._inertia)
+        # Any column may hold an exception.
+        return 0.98 * lift + 0.02
