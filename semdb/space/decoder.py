@@ -95,7 +95,8 @@ class Decoder:
             )
         model.to(self._device).requires_grad_(False)
         self._body, self._head = model.base_model, model.get_output_embeddings()
-        if not self.read("\n").prefix:
+        self._last_read = "\n", self._read("\n")
+        if not self._last_read[1].prefix:
             raise ValueError("its architecture cannot share a prefix between questions")
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
@@ -105,15 +106,19 @@ class Decoder:
         return self._head.weight[tokens].float().cpu().numpy()
 
     @torch.inference_mode()
-    def read(self, prefix: str) -> Memory:
+    def _read(self, prefix: str) -> Memory:
         memory = Memory()
         self._step(torch.tensor([self._tokenizer(prefix)["input_ids"]]), memory)
         layers = {layer: (k.float(), v.float()) for layer, (k, v) in memory.own.items()}
         return Memory(layers, {}, memory.length)
 
     @torch.inference_mode()
-    def ask(self, prefix: Memory, questions: list[str], answers: int = 0) -> Reply:
-        """Reads each question after the prefix, and writes up to so many `answers` to it."""
+    def ask(self, text: str, questions: list[str], answers: int = 0) -> Reply:
+        """Reads each question after the text, and writes up to so many `answers` to it."""
+        known, prefix = self._last_read
+        if known != text:
+            prefix = self._read(text)
+            self._last_read = text, prefix
         states = np.zeros((len(questions), self._head.weight.shape[1]), np.float32)
         reply = Reply(states, [{} for _ in questions])
         for rows, tokens in self._batches(self.tokens(questions)):

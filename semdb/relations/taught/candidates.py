@@ -1,0 +1,69 @@
+"""The answers among which a head chooses: the fixed ones and, without labels, new ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from semdb.relations.taught.given import key_of
+from semdb.relations.taught.texts import Texts, unit
+from semdb.space import Space
+
+MOST_WORDS = 50_000
+WORDS_PROPOSED = 5
+
+
+@dataclass
+class Candidates:
+    answers: Texts
+    """The fixed answers, then all that were proposed for any of the heads."""
+    places: np.ndarray
+    """Heads by candidates: where each stands in `answers`."""
+    proposed: np.ndarray
+
+    @classmethod
+    def of(cls, fixed: Texts, proposals: list[list[str]], space: Space) -> Candidates:
+        known = {key_of(text): place for place, text in enumerate(fixed.texts)}
+        shape = len(proposals), len(fixed) + max(map(len, proposals))
+        places, proposed, new = np.zeros(shape, int), np.zeros(shape, bool), list[str]()
+        places[:, : len(fixed)] = np.arange(len(fixed))
+        for row, texts in enumerate(proposals):
+            slots: dict[str, int] = {}
+            for text in texts:
+                if (key := key_of(text)) in known:
+                    proposed[row, known[key]] = True
+                elif key not in slots:
+                    slot = slots[key] = len(fixed) + len(slots)
+                    places[row, slot], proposed[row, slot] = len(fixed) + len(new), True
+                    new.append(text)
+        return cls(fixed + Texts.of(new, space) if new else fixed, places, proposed)
+
+    def pick(self, scores: np.ndarray) -> np.ndarray:
+        """From heads by answers to heads by candidates."""
+        return np.take_along_axis(scores, self.places, axis=1)
+
+
+def words_of(space: Space) -> pa.Array:
+    return space.vocabulary()[:MOST_WORDS]
+
+
+def are_words(tails: list[str], space: Space) -> bool:
+    """Whether the space's vocabulary is a likely place to find more answers like these."""
+    if not space.available():
+        return False
+    words = {word.lower() for word in words_of(space).to_pylist()}
+    return 2 * sum(tail.lower() in words for tail in tails) >= len(tails)
+
+
+def nearest_words(words: Texts, targets: np.ndarray, like: list[str]) -> list[list[str]]:
+    """For each target, the nearest words, with capitals if the answers `like` them have those."""
+    scores = unit(targets) @ words.vectors.T
+    count = min(WORDS_PROPOSED, len(words))
+    nearest = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
+    capitals = 2 * sum(text[0].isupper() for text in like) > len(like)
+    found = [[words.texts[place] for place in row] for row in nearest]
+    return [
+        [word.title() if capitals and word.islower() else word for word in row] for row in found
+    ]

@@ -1,0 +1,70 @@
+"""The examples as neighbours: how much each has to say about a head."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semdb.relations.taught.texts import Texts, around, overlap
+
+RIDGE = 0.7
+MOST_EXAMPLES = 2_000
+# Enough to weigh a dozen witnesses; each costs a question to the language model.
+MOST_JUDGED = 300
+
+
+@dataclass
+class Voices:
+    """Heads by examples. An example that is held out has no voice on itself."""
+
+    heard: np.ndarray
+    by_meaning: np.ndarray
+    """Kernel ridge weights, which sum to 0: they say how a head departs from the mean."""
+    by_letters: np.ndarray
+    likeness: np.ndarray
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.heard[0].sum())
+
+    @cached_property
+    def even(self) -> np.ndarray:
+        return self.heard / max(self.count, 1)
+
+
+@dataclass
+class Neighbours:
+    heads: Texts
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        # Drawn in, or each of two examples would be the very opposite of the other.
+        return self.heads.vectors.sum(axis=0) / (len(self.heads) + 2)
+
+    def on(self, heads: Texts) -> Voices:
+        kernels = self._kernels(heads)
+        ridges = [kernel @ inverse for kernel, inverse in zip(kernels, self._inverses, strict=True)]
+        return _voices(np.ones_like(kernels[0]), ridges, kernels[0])
+
+    def held_out(self, count: int) -> Voices:
+        """On the first examples themselves, each left out in turn, in closed form."""
+        ridges = [-inverse[:count] / inverse.diagonal()[:count, None] for inverse in self._inverses]
+        heard = 1 - np.eye(count, len(self.heads))
+        return _voices(heard, ridges, self._kernels(self.heads.first(count))[0])
+
+    def _kernels(self, heads: Texts) -> list[np.ndarray]:
+        meaning = around(heads.vectors, self.centre) @ around(self.heads.vectors, self.centre).T
+        return [meaning, overlap(heads.letters, self.heads.letters)]
+
+    @cached_property
+    def _inverses(self) -> list[np.ndarray]:
+        damping = RIDGE * np.eye(len(self.heads))
+        return [np.linalg.inv(kernel + damping) for kernel in self._kernels(self.heads)]
+
+
+def _voices(heard: np.ndarray, ridges: list[np.ndarray], likeness: np.ndarray) -> Voices:
+    even = heard / heard.sum(axis=1, keepdims=True).clip(min=1)
+    meaning, letters = (r * heard - (r * heard).sum(axis=1, keepdims=True) * even for r in ridges)
+    return Voices(heard, meaning, letters, np.where(heard, likeness, -1))

@@ -1,0 +1,74 @@
+"""The public face of a taught relation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from semdb.errors import Error
+from semdb.relations import taught
+from semdb.relations.taught.given import text_of, values_of
+from semdb.result import Result
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from semdb.relations.library import Library
+
+SHOWN = ["head", "value", "confidence", "evidence"]
+
+
+def teach(library: Library, name: str, pairs: Any, labels: Any) -> Relation:
+    with library.connection.writing():
+        taught.define(library.connection, library.schema, name, pairs, labels)
+    return Relation(library, name)
+
+
+class Relation:
+    """Made by `Database.teach`. It follows the name, should that be taught again."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self._library, self.name = library, name
+
+    def predict(self, heads: Any) -> Result:
+        """Head, value, confidence and evidence for one head, or a list or column of them."""
+        asked = _column(heads)
+        with self._taught() as relation:
+            return self._result(relation.predict(asked).add_column(0, "head", asked))
+
+    def suggest(self, heads: Any, k: int = 10) -> Result:
+        """The `k` of these heads whose answers would teach it most, with its present guesses."""
+        if not isinstance(k, int) or k < 1:
+            raise Error(f"k is how many heads to suggest, so give 1 or more, not {k!r}.")
+        with self._taught() as relation:
+            return self._result(relation.suggest(_column(heads), k))
+
+    @property
+    def vector(self) -> np.ndarray:
+        """The mean of tail minus head in the space."""
+        with self._taught() as relation:
+            return relation.vector.copy()
+
+    def __repr__(self) -> str:
+        return f"<semdb.Relation {self.name!r}>"
+
+    @contextmanager
+    def _taught(self) -> Iterator[taught.TaughtRelation]:
+        with self._library.connection.reading():
+            yield taught.relation(self._library, self.name)
+        self._library.store.flush()
+
+    def _result(self, found: pa.Table) -> Result:
+        is_guess = pc.and_(found["predicted"], found["value"].is_valid())
+        marks = pc.if_else(is_guess, found["confidence"].fill_null(float("nan")), None)
+        reading = f"value: the taught relation {self.name}"
+        return Result(found.select(SHOWN), _marks={1: marks}, _readings=[reading])
+
+
+def _column(heads: Any) -> pa.Array:
+    values = [heads] if isinstance(heads, str | int | float) else values_of(heads, "heads")
+    return pa.array([v if isinstance(v, str) else text_of(v) or None for v in values], pa.string())
