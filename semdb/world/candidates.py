@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from semdb.world.gazetteer import gazetteer
+from semdb.world.gazetteer import CODE, gazetteer
 from semdb.world.words import fold, lists
 
 # All weights are counted in inhabitants, so they compare with the size of a town.
@@ -24,23 +24,22 @@ _SEPARATOR = re.compile(r"[,;/()\[\]]| [-\u2013] ")
 
 @dataclass
 class Candidates:
-    """`owner`, `place` and `weight` have a row for each candidate, in the order of their owners.
+    """The places that each of several strings, their owners, may mean."""
 
-    The other two have a row for each owner: the weight of its being no listed place although
-    it stands among places, and the chance that the string, met anywhere, names a place.
-    """
-
+    # A row for each candidate, in the order of the owners.
     owner: np.ndarray
     place: np.ndarray
     weight: np.ndarray
-    nowhere: np.ndarray
-    placeness: np.ndarray
+    # A row for each owner.
+    nowhere: np.ndarray  # The weight of its being no listed place, though it stands among places.
+    placeness: np.ndarray  # The chance that the string, met anywhere, names a place.
+    doubt: np.ndarray  # The odds against all its candidates, however heavy they are.
 
     def total(self, weight: np.ndarray) -> np.ndarray:
         return np.bincount(self.owner, weight, len(self.nowhere)).astype(float)
 
     def chances(self) -> np.ndarray:
-        return self.weight / (self.total(self.weight) + self.nowhere)[self.owner]
+        return self.weight / (self.total(self.weight) * (1 + self.doubt) + self.nowhere)[self.owner]
 
     def best(self) -> np.ndarray:
         """The heaviest candidate of each owner that has any."""
@@ -53,8 +52,7 @@ class Candidates:
             told[self.owner], np.where(agrees, AGREES, CONTRADICTS), 1
         )
         # However large the namesake elsewhere, the row says that it is another place.
-        contradicted = told & (self.total(agrees) == 0)
-        self.nowhere = self.nowhere + contradicted * 2 * self.total(self.weight)
+        self.doubt = self.doubt + 1.5 * (told & (self.total(agrees) == 0))
 
     def within(self, areas: Sequence[Sequence[int]]) -> np.ndarray:
         """Whether each candidate lies in one of the areas listed for its owner."""
@@ -76,7 +74,7 @@ def exact(keys: Sequence[str], near: Sequence[tuple[int, str, int]] = ()) -> Can
     weight = world.mass(entries) * SLIP**slips
 
     rival = np.zeros(len(keys))
-    rival[owner[slips == 0]] = world.rival(entries[slips == 0])
+    np.maximum.at(rival, owner[slips == 0], world.rival(entries[slips == 0]))
     # A letter of a script such as Chinese says as much as several Latin ones.
     lengths = np.array([len(key.encode()) for key in keys], dtype=int)
     rival += COINCIDENCE[np.minimum(lengths, len(COINCIDENCE) - 1)]
@@ -84,12 +82,12 @@ def exact(keys: Sequence[str], near: Sequence[tuple[int, str, int]] = ()) -> Can
     kept = np.flatnonzero(weight > 0)
     kept = kept[np.argsort(owner[kept], kind="stable")]
     place = world.place[entries[kept]]
-    nowhere = UNLISTED + STRAY * rival
-    return Candidates(owner[kept], place, weight[kept], nowhere, mass / (mass + rival))
+    nowhere, placeness = UNLISTED + STRAY * rival, mass / (mass + rival)
+    return Candidates(owner[kept], place, weight[kept], nowhere, placeness, np.zeros(len(keys)))
 
 
-def named(names: Sequence[str], *, misspelt: bool) -> Candidates:
-    """The candidates for names such as "Köln", "Paris (TX)" and, if `misspelt`, "Lodnon"."""
+def named(names: Sequence[str], *, misspelt: bool, codes: bool = False) -> Candidates:
+    """The candidates for names such as "Köln" and "Paris (TX)"; if asked, "Lodnon" and "TX"."""
     world = gazetteer()
     areas_called = cache(world.areas_called)
     placeholders = set(lists()["placeholders"])
@@ -100,7 +98,10 @@ def named(names: Sequence[str], *, misspelt: bool) -> Candidates:
         if rest:
             keys[unlisted], qualifiers[unlisted] = head, rest[:3]
     keys = ["" if key in placeholders else key for key in keys]
-    found = exact(keys, _near(keys) if misspelt else ())
+    near = _near(keys) if misspelt else []
+    if codes:
+        near += [(n, CODE + keys[n], 0) for n, name in enumerate(names) if name.isupper()]
+    found = exact(keys, near)
 
     for depth in range(max(map(len, qualifiers.values()), default=0)):
         areas: list[list[int]] = [[] for _ in names]
@@ -112,7 +113,7 @@ def named(names: Sequence[str], *, misspelt: bool) -> Candidates:
         agrees = found.within(areas)
         found.confine(agrees, np.array([bool(listed) for listed in areas]))
         # "Leeds, West Yorkshire" is probably Leeds; "Lincoln, Abraham" is no sign of places.
-        found.nowhere += unread * 0.2 * found.total(found.weight)
+        found.doubt += 0.2 * unread
         if depth == 0:
             found.placeness[list(qualifiers)] *= 0.4
         found.placeness[found.total(agrees) > 0] = 1

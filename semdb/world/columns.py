@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.world.candidates import UNLISTED, Candidates, exact, named
-from semdb.world.gazetteer import CODE, COUNTRY, KINDS, gazetteer
+from semdb.world.gazetteer import CITY, CODE, COUNTRY, KINDS, gazetteer
 from semdb.world.words import fold, lists, title_words
 
 SAMPLE = 300
@@ -54,10 +54,15 @@ def read(names: Sequence[str], title: str) -> Candidates | None:
         odds = 0 if announced else 12 if denied else 6
         if found := _codes(names, kind_in(title), odds):
             return found
-    placeness = named(some, misspelt=True).placeness.mean()
-    if placeness < (0.2 if announced else 0.85 if denied else 0.45):
+    # A few codes prove little: a "state" may be ON or OFF.
+    of_areas = kind_in(title) not in (None, CITY)
+    found = named(some, misspelt=True, codes=of_areas and len(some) >= 5)
+    # A short list of people's names can look like towns by luck.
+    bar = 0.2 if announced else 0.85 if denied else 0.45 + 0.25 / len(some) ** 0.5
+    if found.placeness.mean() < bar:
         return None
-    return named(names, misspelt=True)
+    of_areas |= bool(np.mean(gazetteer().kind[found.place[found.best()]] != CITY) > 0.6)
+    return named(names, misspelt=True, codes=of_areas)
 
 
 def _is_code(name: str) -> bool:
@@ -72,19 +77,26 @@ def _codes(names: Sequence[str], kind: int | None, odds: float) -> Candidates | 
     found = exact([CODE + code for code in codes])
     # A system is the codes of all countries (-1), or those of one country's regions.
     system = np.where(world.kind[found.place] == COUNTRY, -1, world.country[found.place])
-    evidence = {}
-    for each in np.unique(system).tolist():
-        valid = {codes[owner] for owner in found.owner[system == each]}
-        evidence[each] = sum(
-            np.log(0.95 / chance if code in valid else 0.05 / (1 - chance))
-            for code in sorted(set(codes) - {""})
-            for chance in [_BY_CHANCE[each < 0, len(code)]]
-        )
-        if kind is not None and (kind == COUNTRY) != (each < 0):
-            evidence[each] -= 8
+    given = set(codes) - {""}
+    valid = {each: {codes[n] for n in found.owner[system == each]} for each in set(system)}
+    evidence = {each: _evidence(given, valid[each], each < 0, kind) for each in sorted(valid)}
     if max(evidence.values(), default=0) <= odds:
         return None
-    best = max(evidence.values())
-    found.weight *= [max(np.exp(evidence[each] - best), 0.01) for each in system]
+    best = max(evidence, key=evidence.__getitem__)
+    # A second system may share the column, as Canada's provinces do with the US states.
+    floor = {each: 0.01 * (len(valid[each] - valid[best]) >= 3) for each in valid}
+    found.weight *= [max(np.exp(evidence[each] - evidence[best]), floor[each]) for each in system]
+    # Where many codes are unknown the scheme is another, and the known ones may be coincidences.
+    unknown = 1 - len(set().union(*(valid[e] for e in valid if e == best or floor[e]))) / len(given)
+    found.doubt[:] = unknown**2 / (1 - unknown)
     found.nowhere[:] = UNLISTED
     return found
+
+
+def _evidence(given: set[str], valid: set[str], of_countries: bool, kind: int | None) -> float:
+    """The log odds of one system of codes against random letters."""
+    evidence = -8.0 if kind is not None and (kind == COUNTRY) != of_countries else 0.0
+    for code in sorted(given):
+        chance = _BY_CHANCE[of_countries, len(code)]
+        evidence += np.log(0.95 / chance if code in valid else 0.05 / (1 - chance))
+    return evidence

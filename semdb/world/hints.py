@@ -38,7 +38,9 @@ class Coordinates:
     def of(cls, latitude: np.ndarray, longitude: np.ndarray) -> "Coordinates":
         north, east = (np.round(x * CELLS_A_DEGREE) + 1000 for x in (latitude, longitude))
         # Zero for both is how many tables write "unknown".
-        given = (abs(latitude) <= 90) & (abs(longitude) <= 180) & (latitude + abs(longitude) != 0)
+        given = (
+            (abs(latitude) <= 90) & (abs(longitude) <= 180) & (np.hypot(latitude, longitude) > 0)
+        )
         return cls(np.where(given, north * 2000 + east, 0).astype(np.int64))
 
     def judge(self, found: Candidates, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,9 +48,11 @@ class Coordinates:
         cells = np.divmod(self.values[rows][found.owner], 2000)
         latitude, longitude = ((cell - 1000) / CELLS_A_DEGREE for cell in cells)
         east = (longitude - world.longitude[found.place] + 180) % 360 - 180
-        apart = np.hypot(latitude - world.latitude[found.place], east * np.cos(latitude / 57.3))
-        # A region or a country is wide, and only its centre is known.
-        agrees = apart < np.where(world.kind[found.place] == CITY, NEARBY, 0)
+        apart = np.hypot(
+            latitude - world.latitude[found.place], east * np.cos(np.radians(latitude))
+        )
+        agrees = (apart < NEARBY) & (world.kind[found.place] == CITY)
+        # A region or a country is wide and only its centre is known, so nothing contradicts it.
         is_area = found.total(found.chances() * (world.kind[found.place] != CITY)) > 0.5
         return agrees, (self.values[rows] > 0) & ~(is_area & (found.total(agrees) == 0))
 
@@ -72,6 +76,7 @@ def mentions(
         found.weight[copied],
         found.nowhere[names],
         found.placeness[names],
+        found.doubt[names],
     )
     return copies, rows, mention
 
@@ -80,11 +85,11 @@ def find(table: pa.Table, found: Candidates, name: np.ndarray) -> list[Hint]:
     """The columns that say where the places lie, told by their agreeing with the names."""
 
     def agreement(hint: Hint) -> float:
-        copies, rows, _ = mentions(found, name, [hint])
+        copies, rows, mention = mentions(found, name, [hint])
         agrees, told = hint.judge(copies, rows)
         told &= copies.total(copies.weight) > 0
         # Each name has one vote, shared among its rows.
-        votes = np.bincount(np.unique(name * 2**32 + hint.values, return_inverse=True)[1]) * told
+        votes = np.bincount(mention) * told
         votes = votes / np.maximum(np.bincount(name[rows], votes), 1)[name[rows]]
         return float(votes @ (copies.total(agrees) > 0) / max(votes.sum(), 1))
 

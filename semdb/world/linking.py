@@ -43,13 +43,13 @@ def _settle(found: Candidates, name: np.ndarray) -> None:
     alone, voter = found.weight, name[found.owner]
     vote = 1 / np.bincount(name)[voter]
     everywhere = np.zeros(len(world.kind), dtype=int)
-    size = np.digitize(world.weight, [2e4, 2e5]) * (world.kind == CITY)
+    size = np.digitize(world.weight, [3e3, 1e4, 5e4, 3e5]) * (world.kind == CITY)
     region = np.where(world.region < 0, world.country, world.region)
     # A grouping, the grouping it divides, and how many names it takes to outweigh the world's
     # own proportions. A column may well hold one country, but seldom a single region.
     groupings = [
         _Grouping(world.kind, everywhere, 1, found.place, voter),
-        _Grouping(world.kind * 3 + size, world.kind, 5, found.place, voter),
+        _Grouping(world.kind * 5 + size, world.kind, 5, found.place, voter),
         _Grouping(world.country, everywhere, 3, found.place, voter),
         _Grouping(region, world.country, 10, found.place, voter),
     ]

@@ -1,13 +1,13 @@
 """Where a string lies, judged by that string alone, so that no row depends on another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from semdb.world import facts
-from semdb.world.candidates import AGREES, Candidates, exact, named
+from semdb.world.candidates import AGREES, UNLISTED, Candidates, exact, named
 from semdb.world.columns import SAMPLE, distinct, is_text, sample
 from semdb.world.gazetteer import CITY, CODE, gazetteer, spans
 from semdb.world.words import fold, lists
@@ -55,54 +55,64 @@ def _likeliest(found: Candidates) -> np.ndarray:
 
 def _within(texts: Sequence[str]) -> Candidates:
     """The candidates of all the phrases in each text that are likely to name a place."""
-    world = gazetteer()
-    streets, placeholders = set(lists()["streets"]), set(lists()["placeholders"])
-    keys, extents = [], []
-    for number, text in enumerate(texts):
-        words = fold(text).split() if len(text) <= _LONGEST_TEXT else []
-        for stop in range(1, len(words) + 1 if len(words) <= LONGEST_NAME else 0):
-            if stop == len(words) or words[stop] not in streets:
-                for start in range(max(stop - LONGEST_PLACE, 0), stop):
-                    key = " ".join(words[start:stop])
-                    keys.append("" if key in placeholders else key)
-                    extents.append((number, (1 << stop) - (1 << start)))
-        if 1 < len(words) <= LONGEST_NAME and text.rstrip(" .)").endswith(words[-1].upper()):
-            # A closing code, as in "Paris Municipal, TX", can only confirm another phrase.
-            keys.append(CODE + words[-1])
-            extents.append((number, 0))
-    phrases = exact(keys)
-    text_of, covers = np.array(extents, dtype=int).reshape(-1, 2).T
-    listed = np.flatnonzero(phrases.total(phrases.weight))
-
-    # Pair the candidates of one text. "York" gives way to "New York"; "Texas" confirms "Paris".
-    outer, inner = _pairs(text_of[listed])
-    outer, inner = listed[outer], listed[inner]
-    covered = (covers[outer] | covers[inner] == covers[outer]) & (outer != inner)
-    standing = covers > 0
-    standing[inner[covered & (phrases.placeness[outer] > 0.5)]] = False
-    owner, place, phrase = text_of[phrases.owner], phrases.place, phrases.owner
-    is_area = world.kind[place] != CITY
-    areas: list[list[int]] = [[] for _ in texts]
-    # An area named by a town's own phrase, such as the province of Madrid, confirms nothing.
-    last = np.full(len(texts), -1)
-    np.maximum.at(last, owner[is_area], phrase[is_area])
-    for row in np.flatnonzero(is_area & (phrase == last[owner])):
-        areas[owner[row]].append(int(place[row]))
+    listed = [(n, key, words) for n, text in enumerate(texts) for key, words in _phrases(text)]
+    phrases = exact([key for _, key, _ in listed])
+    text, words = np.array([(n, words) for n, _, words in listed], dtype=int).reshape(-1, 2).T
+    phrase, count = phrases.owner, len(texts)
     found = Candidates(
-        owner, place, phrases.weight, np.full(len(texts), 40.0), np.zeros(len(texts))
+        text[phrase],
+        phrases.place,
+        phrases.weight,
+        np.full(count, UNLISTED),
+        np.zeros(count),
+        np.zeros(count),
     )
-    confirmed = found.within(areas) & (covers[phrase] & covers[last[owner]] == 0)
-    confirmed &= phrase != last[owner]
+    is_area = gazetteer().kind[found.place] != CITY
+    confirmed = _confirmed(found, is_area, phrase, words)
     placeness = phrases.placeness[phrase]
     placeness = np.where(confirmed, 1 - (1 - placeness) / (1 + placeness * AGREES), placeness)
-    placeness *= standing[phrase]
-    np.maximum.at(found.placeness, owner, placeness)
+    placeness *= _standing(phrases, text, words)[phrase]
+    np.maximum.at(found.placeness, found.owner, placeness)
     # A town says more than the area that it lies in.
     favour = np.where(confirmed, 1e4, np.where(is_area, 0.3, 1))
-    found.weight = phrases.weight * favour * placeness * (placeness > 0.5)
+    found.weight = found.weight * favour * placeness * (placeness > 0.5)
     return found
 
 
-def _pairs(group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every ordered pair of positions in the same group, given sorted groups."""
-    return spans(group.searchsorted(group), group.searchsorted(group, "right"))
+def _phrases(text: str) -> Iterator[tuple[str, int]]:
+    """Each run of words that may name a place, with a bit set for each word that it covers."""
+    words = fold(text).split() if len(text) <= _LONGEST_TEXT else []
+    if len(words) > LONGEST_NAME:
+        return
+    for stop in range(1, len(words) + 1):
+        if stop == len(words) or words[stop] not in lists()["streets"]:
+            for start in range(max(stop - LONGEST_PLACE, 0), stop):
+                if (key := " ".join(words[start:stop])) not in lists()["placeholders"]:
+                    yield key, (1 << stop) - (1 << start)
+    # A closing code, as in "Paris Municipal, TX", covers nothing: it can only confirm a town.
+    if len(words) > 1 and text.rstrip(" .)").endswith(words[-1].upper()):
+        yield CODE + words[-1], 0
+
+
+def _standing(phrases: Candidates, text: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """The phrases that are not part of a longer place name, as "York" is of "New York"."""
+    likely = np.flatnonzero(phrases.placeness > 0.5)
+    inner, outer = spans(text[likely].searchsorted(text), text[likely].searchsorted(text, "right"))
+    outer = likely[outer]
+    standing = words > 0
+    standing[inner[(words[outer] | words[inner] == words[outer]) & (outer != inner)]] = False
+    return standing
+
+
+def _confirmed(
+    found: Candidates, is_area: np.ndarray, phrase: np.ndarray, words: np.ndarray
+) -> np.ndarray:
+    """The candidates that lie in the last area their text names: "Texas" confirms "Paris"."""
+    last = np.full(len(found.nowhere), -1)
+    np.maximum.at(last, found.owner[is_area], phrase[is_area])
+    last = last[found.owner]
+    areas: list[list[int]] = [[] for _ in found.nowhere]
+    for row in np.flatnonzero(is_area & (phrase == last)):
+        areas[found.owner[row]].append(int(found.place[row]))
+    # "Madrid" is also a province, which cannot vouch for the same word.
+    return found.within(areas) & (words[phrase] & words[last] == 0) & (phrase != last)
