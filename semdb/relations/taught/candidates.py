@@ -44,6 +44,16 @@ class Candidates:
         """From heads by answers to heads by candidates."""
         return np.take_along_axis(scores, self.places, axis=1)
 
+    def chances(self, proposals: list[dict[str, float]]) -> np.ndarray:
+        """The chance with which one witness proposed each candidate."""
+        found = np.zeros(self.places.shape)
+        for row, proposed in enumerate(proposals):
+            chances = {key_of(text): chance for text, chance in reversed(proposed.items())}
+            for slot in np.flatnonzero(self.proposed[row]):
+                answer = self.answers.texts[self.places[row, slot]]
+                found[row, slot] = chances.get(key_of(answer), 0)
+        return found
+
 
 def words_of(space: Space) -> pa.Array:
     return space.vocabulary()[:MOST_WORDS]

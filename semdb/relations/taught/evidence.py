@@ -4,40 +4,50 @@ from __future__ import annotations
 
 import numpy as np
 
-from semdb.relations.taught.neighbours import Neighbours, Voices
+from semdb.relations.taught.hearing import Heard, Hearing
 from semdb.relations.taught.witnesses import Scores
 
 REASONS = {
     "the relation's vector leads to it": ("vector", "kind"),
     "close to it in meaning": ("likeness",),
-    "like {example}": ("neighbours", "ridge", "spelling"),
+    "like {alike}": ("neighbours", "ridge", "spelling"),
     "shares words or letters with it": ("letters", "words", "itself"),
     "a common answer among the examples": ("frequency", "seen"),
     "the language model expects it": ("likely", "lifted", "evoked", "written"),
+    "{fact}": ("fact",),
+    "near {near}": ("nearby",),
 }
 # A second reason is given if it weighs this much of the first.
 WORTH_MENTION = 0.3
 
 
-def of_choice(
-    support: Scores, voices: Voices, examples: Neighbours, tails: np.ndarray, chosen: np.ndarray
-) -> list[str]:
+def reasons(support: Scores, hearing: Hearing, heard: Heard, chosen: np.ndarray) -> list[str]:
     nothing = np.zeros(len(chosen))
     weights = np.column_stack(
         [sum(support.get(name, nothing) for name in names) for names in REASONS.values()]
-    )
+    ).round(6)
     phrases, found = list(REASONS), []
     for row, (first, second) in enumerate(np.argsort(-weights, axis=1, kind="stable")[:, :2]):
-        if weights[row, first] <= 0:
-            found.append("no other answer fits better")
-            continue
-        reason = phrases[first]
-        if weights[row, second] >= WORTH_MENTION * weights[row, first]:
+        reason = phrases[first] if weights[row, first] > 0 else "no other answer fits better"
+        if weights[row, second] > WORTH_MENTION * weights[row, first] > 0:
             reason += f"; {phrases[second]}"
-        example = "examples with similar answers"
-        if len(alike := np.flatnonzero(tails == chosen[row])):
-            example = (
-                f"the example {examples.heads.texts[alike[voices.likeness[row, alike].argmax()]]!r}"
-            )
-        found.append(reason.format(example=example))
+        found.append(reason.format(**_details(hearing, heard, row, chosen[row])))
     return found
+
+
+def _details(hearing: Hearing, heard: Heard, row: int, answer: int) -> dict[str, str]:
+    agreeing = np.flatnonzero(hearing.tails == answer)
+
+    def example(closeness: np.ndarray) -> str:
+        if not len(agreeing):
+            return "examples with similar answers"
+        return (
+            f"the example {hearing.examples.heads.texts[agreeing[closeness[agreeing].argmax()]]!r}"
+        )
+
+    details = {"alike": example(heard.voices.likeness[row])}
+    if heard.told:
+        details["fact"] = heard.told.evidence[row]
+    if heard.points is not None and hearing.points is not None:
+        details["near"] = example(hearing.points @ heard.points[row])
+    return details

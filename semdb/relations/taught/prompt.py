@@ -80,9 +80,9 @@ def _ask(
     model: LanguageModel, text: str, heads: list[str], writes: bool
 ) -> tuple[np.ndarray, list[dict[str, float]]]:
     assert model.decoder is not None
-    questions = [f"{head[:MOST_CHARACTERS]}:" for head in heads]
-    reply = model.decoder.ask(text, questions, ANSWERS_WRITTEN * writes)
-    return reply.states.astype(float), reply.written
+    questions, which = np.unique([f"{head[:MOST_CHARACTERS]}:" for head in heads], False, True)
+    reply = model.decoder.ask(text, questions.tolist(), ANSWERS_WRITTEN * writes)
+    return reply.states[which].astype(float), [reply.written[row] for row in which]
 
 
 def _lines(pairs: Pairs) -> str:

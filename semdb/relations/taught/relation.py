@@ -84,8 +84,7 @@ class TaughtRelation:
         Numbers come with a range that holds the truth with chance `level`, and their confidence
         is the chance of being within `tolerance`.
         """
-        if hints is not None and not (hints.num_columns and self._remembered().uses_hints):
-            hints = None
+        hints = None if hints is None else self._telling(hints)
         firsts, which = _distinct([heads, *(hints.columns if hints is not None else [])])
         texts = [text_of(head) for head in heads.take(firsts).to_pylist()]
         found = self._answers(texts, None if hints is None else hints.take(firsts))
@@ -106,6 +105,13 @@ class TaughtRelation:
         return found.take(
             most_instructive(texts, doubts, rows, self.given.heads, self._sources.space, k)
         )
+
+    def _telling(self, hints: pa.Table) -> pa.Table | None:
+        if not (hints.num_columns and self._remembered().uses_hints):
+            return None
+        from semdb.relations.taught.atlas import telling
+
+        return telling(hints)
 
     def _answers(self, texts: list[str], hints: pa.Table | None) -> pa.Table:
         examples = np.array([self._taught.get(key_of(text), -1) for text in texts], int)
@@ -130,7 +136,8 @@ class TaughtRelation:
         is_new = positions(remembered.keys, distinct) < 0
         if is_new.any():
             # Heads of like length share a batch, which suits the language model.
-            new = firsts[is_new][np.argsort([len(texts[row]) for row in firsts[is_new]])]
+            new = firsts[is_new]
+            new = np.array(sorted(new, key=lambda row: (len(texts[row]), texts[row])))
             parts = []
             with progress.task(f"Predicting {self.name}", len(new)) as advance:
                 for rows in np.split(new, range(BATCH, len(new), BATCH)):
@@ -143,13 +150,10 @@ class TaughtRelation:
 
     def _worked_out(self, texts: list[str], hints: pa.Table | None) -> pa.Table:
         found = self._model.predict(texts, hints, self._sources)
-        found = found.append_column("predicted", pa.repeat(True, len(texts))).cast(self._schema)
-        space = self._sources.space
-        if not space.available():
-            return found
-        unknown = ~space.encode(pa.array(texts, pa.string())).any(axis=1)
+        unknown = ~found["known"].to_numpy() & self._sources.space.available()
+        found = found.drop_columns("known").append_column("predicted", pa.repeat(True, len(texts)))
         refusal = answers.unanswered(["the space knows none of its words"], self._schema)
-        return pa.concat_tables([found, refusal]).take(
+        return pa.concat_tables([found.cast(self._schema), refusal]).take(
             np.where(unknown, len(texts), np.arange(len(texts)))
         )
 
@@ -193,7 +197,9 @@ class TaughtRelation:
         remembered = self._store.get(entry, self._version, Remembered)
         if remembered is None:
             nothing = np.zeros(0, np.uint64), answers.as_stream(self._schema.empty_table())
-            remembered = Remembered(getattr(self._model, "doubt", None), False, *nothing)
+            remembered = Remembered(
+                getattr(self._model, "doubt", None), self._model.uses_hints, *nothing
+            )
             self._store.put(entry, self._version, remembered)
         return remembered
 

@@ -8,6 +8,8 @@ LISTED = {
     "frequency": (0.5, 0.2),
     "vector": (2.0, 2.0),
     "likeness": (5.0, 2.0),
+    "fact": (2.0, 0.5),
+    "nearby": (1.5, 1),
     "ridge": (2.0, 1.0),
     "likely": (0.3, 0.15),
     "lifted": (0.3, 0.15),

@@ -70,18 +70,12 @@ def of_language(
     pick = candidates.pick
     logits = np.where(present, pick(said.states @ firsts.T), -1e9)
     likely = logits - logsumexp(logits, axis=1, keepdims=True)
-    written = np.zeros(present.shape)
-    for row, lines in enumerate(said.written):
-        if chances := {key_of(line): chance for line, chance in lines.items()}:
-            for slot in np.flatnonzero(candidates.proposed[row]):
-                answer = candidates.answers.texts[candidates.places[row, slot]]
-                written[row, slot] = chances.get(key_of(answer), 0)
     lift = said.states - said.usual
     return {
         "likely": likely.clip(min=LOWEST_LOG_CHANCE),
         "lifted": pick(lift @ firsts.T),
         "evoked": pick(lift @ means.T),
-        "written": np.sqrt(written),
+        "written": np.sqrt(candidates.chances(said.written)),
     }
 
 

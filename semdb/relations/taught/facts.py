@@ -1,0 +1,122 @@
+"""A world fact as a witness: the one that best explains the examples, put in the user's words."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from semdb import world
+from semdb.world.facts import values
+from semdb.world.gazetteer import gazetteer
+from semdb.world.words import fold
+
+Chances = dict[str, float]
+# A spelling counts for this many examples; so does the doubt that a value decides anything.
+SPELLING, DOUBT = 1.0, 0.05
+# Without examples, a fact is heard if it can spell this share of the labels.
+LABELS_SPELT = 0.75
+UNCHECKED_TRUST = 0.8
+LEAST_TRUST = 0.15
+
+
+@dataclass
+class Told:
+    """A row for each head."""
+
+    answers: list[Chances]
+    evidence: list[str]
+
+
+@dataclass
+class FactWitness:
+    fact: str
+    labels: list[str]
+    examples: list[tuple[str, str]]
+    """The fact's value for each example, or "", and its tail."""
+    trust: float
+
+    @classmethod
+    def learn(cls, places: world.Places, tails: list[str], labels: list[str]) -> FactWitness | None:
+        witnesses = []
+        for fact in (fact.name for fact in world.FACTS.values() if not fact.is_number):
+            if tails:
+                found = places.fact(fact)["value"].fill_null("").to_pylist()
+                witness = cls(fact, labels, list(zip(found, tails, strict=True)), 1.0)
+                witness.trust = _trust(witness.hear(places, held_out=True).answers, tails)
+            else:
+                witness = cls(fact, labels, [], _trust_by_labels(fact, labels))
+            witnesses.append(witness)
+        best = max(witnesses, key=lambda witness: witness.trust)
+        return best if best.trust >= LEAST_TRUST else None
+
+    def hear(self, places: world.Places, held_out: bool = False) -> Told:
+        """With `held_out`, the places are the examples' own, and none is told its own tail."""
+        tails_of: dict[str, Counter[str]] = defaultdict(Counter)
+        for value, tail in self.examples:
+            tails_of[value][tail] += 1
+        spelt, told = cache(self._speller()), Told([], [])
+        for row, found in enumerate(places.fact(self.fact).to_pylist()):
+            answers: Chances = defaultdict(float)
+            for value, chance in zip(found["candidates"], found["chances"], strict=True):
+                votes: Chances = dict(tails_of.get(value, {}))
+                if held_out and self.examples[row][0] == value:
+                    votes[self.examples[row][1]] -= 1
+                for answer, share in spelt(value).items():
+                    votes[answer] = votes.get(answer, 0) + SPELLING * share
+                total = sum(votes.values()) + DOUBT
+                for answer in filter(votes.get, votes):
+                    answers[answer] += self.trust * chance * votes[answer] / total
+            told.answers.append(dict(answers))
+            fact = self.fact.replace("_", " ")
+            told.evidence.append(f"{found['evidence']} has the {fact} {found['value']}")
+        return told
+
+    def _speller(self) -> Callable[[str], Chances]:
+        """From a value to the answers that spell it, by how the examples spell theirs."""
+        known = {fold(answer): answer for answer in self.labels or [t for _, t in self.examples]}
+        ranks, told = Counter[int](), [pair for pair in self.examples if pair[0]]
+        for value, tail in told:
+            ways = _folded(self.fact, value)
+            ranks.update(rank for rank, way in enumerate(ways) if way == fold(tail))
+        # Without labels to match, only the examples can show that answers are spellings at all.
+        spells = bool(self.labels) or 2 * ranks.total() > len(told)
+
+        def spelt(value: str) -> Chances:
+            weights: Chances = {}
+            ways = zip(world.spellings(self.fact, value), _folded(self.fact, value), strict=True)
+            for rank, (way, key) in enumerate(ways):
+                if key in known:
+                    weights.setdefault(known[key], ranks[rank] + 0.5**rank)
+                elif spells and not self.labels and ranks[rank]:
+                    weights.setdefault(way, ranks[rank])
+            return {answer: weight / sum(weights.values()) for answer, weight in weights.items()}
+
+        return spelt
+
+
+def _trust(answers: list[Chances], tails: list[str]) -> float:
+    """How far the fact's held-out answers are beyond a guess by the tails' frequencies."""
+    counts = Counter(tails)
+    guessed = sum((counts[tail] - 1) / max(len(tails) - 1, 1) for tail in tails)
+    right = sum(chances.get(tail, 0) for chances, tail in zip(answers, tails, strict=True))
+    return (right - guessed) / (len(tails) - guessed + 0.5)
+
+
+def _trust_by_labels(fact: str, labels: list[str]) -> float:
+    everywhere = values(fact, np.arange(len(gazetteer().kind))).cast(pa.string())
+    ways = [_folded(fact, value) for value in everywhere.drop_null().unique().to_pylist()]
+    wanted = {fold(label) for label in labels}
+    spelt = len(wanted & {way for of_value in ways for way in of_value}) / len(wanted)
+    # Among facts that spell as many, the one whose own values they are.
+    own = len(wanted & {of_value[0] for of_value in ways}) / len(wanted)
+    return UNCHECKED_TRUST * spelt + 0.01 * own if spelt >= LABELS_SPELT else 0
+
+
+@cache
+def _folded(fact: str, value: str) -> list[str]:
+    return [fold(way) for way in world.spellings(fact, value)]

@@ -1,0 +1,149 @@
+"""The witnesses of a relation whose answers are categories or names, and the case they make."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from semdb.relations.taught import atlas, prompt, witnesses
+from semdb.relations.taught.atlas import Atlas
+from semdb.relations.taught.candidates import Candidates, are_words, nearest_words, words_of
+from semdb.relations.taught.facts import FactWitness, Told
+from semdb.relations.taught.given import Given
+from semdb.relations.taught.judge import Case
+from semdb.relations.taught.neighbours import MOST_EXAMPLES, MOST_JUDGED, Neighbours, Voices
+from semdb.relations.taught.prompt import Prompt, Said
+from semdb.relations.taught.sources import Sources
+from semdb.relations.taught.texts import Texts, unit
+
+# New answers are looked for where the examples give them this chance.
+WORTH_WRITING, WORTH_SEARCHING = 0.15, 0.5
+# A fact that explains this much leaves too little to gain from the slow witnesses.
+SETTLES_IT = 0.8
+
+
+@dataclass
+class Heard:
+    """What the witnesses have to say about some heads."""
+
+    heads: Texts
+    voices: Voices
+    said: Said | None
+    told: Told | None
+    points: np.ndarray | None
+
+
+@dataclass
+class Hearing:
+    examples: Neighbours
+    fixed: Texts
+    """The labels or, without any, the examples' tails."""
+    tails: np.ndarray
+    is_open: bool
+    searches: bool = False
+    prompt: Prompt | None = None
+    atlas: Atlas | None = None
+    fact: FactWitness | None = None
+    points: np.ndarray | None = None
+
+    @classmethod
+    def learn(cls, given: Given, sources: Sources) -> tuple[Hearing, Heard | None]:
+        """The witnesses, and what they say of the first examples when each is held out."""
+        heads, tails, space = (
+            given.heads[:MOST_EXAMPLES],
+            given.tails[:MOST_EXAMPLES],
+            sources.space,
+        )
+        fixed = given.labels or sorted(set(tails))
+        number = {answer: place for place, answer in enumerate(fixed)}
+        self = cls(
+            Neighbours(Texts.of(heads, space)),
+            Texts.of(fixed, space),
+            np.array([number[tail] for tail in tails], int),
+            is_open=not given.labels,
+        )
+        judged = min(len(heads), MOST_JUDGED) if len(heads) > 1 else 0
+        told = self._learn_places(given.labels, tails, judged) if sources.world else None
+        is_settled = bool(tails and self.fact and self.fact.trust >= SETTLES_IT)
+        new = float(witnesses.novelty(np.bincount(self.tails))) if self.is_open else 0
+        self.searches = new >= WORTH_SEARCHING and not is_settled and are_words(fixed, space)
+        said = None
+        if not is_settled and sources.language and sources.language.decoder:
+            pairs = list(zip(heads, tails, strict=True))
+            self.prompt, said = Prompt.learn(
+                sources.language, pairs, fixed, judged, new >= WORTH_WRITING
+            )
+        if not judged:
+            return self, None
+        points = None if self.points is None else self.points[:judged]
+        return self, Heard(
+            self.examples.heads.first(judged), self.examples.held_out(judged), said, told, points
+        )
+
+    def _learn_places(self, labels: list[str], tails: list[str], judged: int) -> Told | None:
+        heads = self.examples.heads.texts
+        if (found := Atlas.learn(heads)) is None:
+            return None
+        places = found.link(heads)
+        self.fact = FactWitness.learn(places, tails, labels)
+        self.points = atlas.points(places) if heads else None
+        self.atlas = found if heads or self.fact else None
+        if not (self.fact and judged):
+            return None
+        return self.fact.hear(found.link(heads[:judged]), held_out=True)
+
+    def hear(self, texts: list[str], hints: pa.Table | None, sources: Sources) -> Heard:
+        heads, places = Texts.of(texts, sources.space), self.atlas and self.atlas.link(texts, hints)
+        return Heard(
+            heads,
+            self.examples.on(heads),
+            self.prompt and sources.language and self.prompt.hear(sources.language, texts),
+            self.fact and places and self.fact.hear(places),
+            atlas.points(places) if places and self.points is not None else None,
+        )
+
+    def case(self, heard: Heard, sources: Sources) -> tuple[Case, Candidates]:
+        voices = heard.voices
+        candidates = Candidates.of(self.fixed, self._proposals(heard, sources), sources.space)
+        is_fixed = np.arange(candidates.places.shape[1]) < len(self.fixed)
+        counts = witnesses.tally(voices.heard, self.tails, candidates) * is_fixed
+        present = candidates.proposed | ((counts > 0) if self.is_open else is_fixed)
+        centre = self.fixed.vectors.sum(axis=0) / (len(self.fixed) + 1)
+        scores = witnesses.of_space(
+            heard.heads, self.examples, self.tails, voices, candidates, centre
+        )
+        scores["frequency"] = witnesses.frequency(counts, 0 if self.is_open else len(self.fixed))
+        if self.is_open:
+            scores |= {"any": np.ones(counts.shape), "seen": (counts > 0).astype(float)}
+        if heard.said and sources.language:
+            vectors = prompt.answer_vectors(sources.language, candidates.answers.texts)
+            firsts, means = (v - v[: len(self.fixed)].mean(axis=0) for v in vectors)
+            scores |= witnesses.of_language(heard.said, firsts, means, candidates, present)
+        if heard.told:
+            chances = candidates.chances(heard.told.answers)
+            scores["fact"] = np.log1p(4 * chances / (1 - chances))
+        if heard.points is not None and self.points is not None:
+            nearness = atlas.nearness(heard.points, self.points, voices.heard)
+            scores["nearby"] = witnesses.tally(nearness, self.tails, candidates)
+        return Case(scores, present), candidates
+
+    def _proposals(self, heard: Heard, sources: Sources) -> list[list[str]]:
+        """In order of authority, since the first spelling of an answer is kept."""
+        lists: list[Sequence[Iterable[str]]] = [[[]] * len(heard.heads)]
+        if heard.told:
+            lists.append(heard.told.answers)
+        if heard.said:
+            lists.append(heard.said.written)
+        if self.searches:
+            words = Texts.of(words_of(sources.space).to_pylist(), sources.space)
+            vector = heard.voices.even @ (
+                self.fixed.vectors[self.tails] - self.examples.heads.vectors
+            )
+            # Beyond the vector's end, where words of the heads' own kind fall back.
+            targets = heard.heads.vectors + vector + 0.5 * unit(vector)
+            lists.append(nearest_words(words, targets, self.fixed.texts))
+        return [list(chain(*row)) for row in zip(*lists, strict=True)]
