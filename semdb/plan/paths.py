@@ -41,7 +41,8 @@ class Path:
 def resolve(schema: Schema, table: Table, names: Sequence[str]) -> Path:
     if len(names) > MOST_HOPS:
         raise Error(f"A path may have at most {MOST_HOPS} hops, and this one has {len(names)}.")
-    here, links = table, []
+    here = table
+    links: list[Link] = []
     for name in names[:-1]:
         link = link_called(schema, here, name)
         if link is None:
@@ -57,7 +58,7 @@ def resolve(schema: Schema, table: Table, names: Sequence[str]) -> Path:
 
 
 def link_called(schema: Schema, table: Table, name: str) -> Link | None:
-    """The link that has a column of this name, or failing that `name_id`, or leads to this table."""
+    """The link that has a column of this name, or else `name_id`, or leads to this table."""
     links, name = sorted(schema.links_from(table.name), key=lambda o: len(o.columns)), name.lower()
     for link in links:
         if name in map(str.lower, link.columns):
@@ -79,40 +80,47 @@ def complete(library: Library, path: Path, rows: pa.Table | None, wanted: Wanted
     for link in path.links:
         routes = _follow(library, table, link, routes)
         table = library.schema.table(link.parent)
+    return _arrive(library, table, path.column, routes, wanted)
 
-    last = answers_for(library, table, path.column, routes.select(["reached"]), wanted)
-    cell = f"t.{quote(path.column.name)}"
-    if is_measured(path.column):
-        value, chance = f"coalesce(a.value, {cell})", "coalesce(a.confidence, 1)"
-        more = "min(low) AS low, max(high) AS high"
+
+def _arrive(
+    library: Library, table: Table, column: Column, routes: pa.Table, wanted: Wanted
+) -> Answers:
+    """The last hop. Routes from one row that end in the same value add up their chances."""
+    connection, cell = library.connection, f"t.{quote(column.name)}"
+    last = answers_for(library, table, column, routes.select(["reached"]), wanted)
+    if is_measured(column):
+        value, chance = f"coalesce(a.value, {cell})", "if(a.row IS NULL, 1, a.confidence)"
         ends = f", coalesce(a.low, {cell}) AS low, coalesce(a.high, {cell}) AS high"
+        # A range spans the likeliest ends, until their chances reach its level.
+        merged = f""", min(low) AS low, max(high) AS high, coalesce(sum(sum(chance)) OVER (
+            PARTITION BY row ORDER BY sum(chance ORDER BY chance) DESC, value
+            ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW), 0) <= {wanted.level or 0} AS needed"""
+        more = ", min(low) FILTER (needed) AS low, max(high) FILTER (needed) AS high"
     else:
-        value, chance = (
-            f"unnest(coalesce(a.candidates, [{cell}]))",
-            "unnest(coalesce(a.chances, [1]))",
-        )
-        more = "list(value) AS candidates, list(chance) AS chances, 0::DOUBLE AS rest"
-        ends = ""
-    merged = ", min(low) AS low, max(high) AS high" if ends else ""
+        value = f"unnest(coalesce(a.candidates, [{cell}]))"
+        chance, ends, merged = "unnest(coalesce(a.chances, [1]))", "", ""
+        more = ", list(value) AS candidates, list(chance) AS chances, 0::DOUBLE AS rest"
     found = connection.arrow(f"""
         SELECT row, first(value ORDER BY chance DESC, value) AS value, max(chance) AS confidence,
             coalesce(first(evidence ORDER BY chance DESC, value), 'recorded') AS evidence,
-            count(evidence) > 0 AS predicted, {more}
+            count(evidence) > 0 AS predicted {more}
         FROM (
             SELECT row, value, sum(chance ORDER BY chance) AS chance,
                 first(evidence ORDER BY chance DESC, evidence) AS evidence {merged}
             FROM (
                 SELECT r.row, {value} AS value, r.chance * {chance} AS chance,
-                    {_evidence(path.column.name)} AS evidence {ends}
+                    {_evidence(column.name)} AS evidence {ends}
                 FROM {connection.lend(routes)} r JOIN {numbered(table)} t ON t.{ROW} = r.reached
                 LEFT JOIN {last.sql} a ON a.row = r.reached)
             WHERE value IS NOT NULL GROUP BY row, value)
         GROUP BY row""")
-    typed = f"SELECT * REPLACE (CAST(value AS {path.column.type}) AS value)"
-    return Answers(f"({typed} FROM {connection.lend(found)})", table, path.column, True)
+    typed = f"SELECT * REPLACE (CAST(value AS {column.type}) AS value)"
+    return Answers(f"({typed} FROM {connection.lend(found)})", table, column, True)
 
 
 def _follow(library: Library, table: Table, link: Link, routes: pa.Table) -> pa.Table:
+    """Routes one link further. Each has its `row`, the row `reached`, `chance` and `evidence`."""
     connection, schema = library.connection, library.schema
     cells = ", ".join(f"t.{quote(name)}" for name in link.columns)
     chance, evidence, guesses = "1", "r.evidence", ""
@@ -126,10 +134,13 @@ def _follow(library: Library, table: Table, link: Link, routes: pa.Table) -> pa.
     return connection.arrow(f"""
         SELECT c.{row} AS row, p.{ROW} AS reached, c.{chance_} AS chance, c.{evidence_} AS evidence
         FROM (
-            SELECT r.row AS {row}, r.chance * {chance} AS {chance_}, {evidence} AS {evidence_}, {cells}
-            FROM {connection.lend(routes)} r JOIN {numbered(table)} t ON t.{ROW} = r.reached {guesses}
+            SELECT r.row AS {row}, r.chance * {chance} AS {chance_},
+                {evidence} AS {evidence_}, {cells}
+            FROM {connection.lend(routes)} r JOIN {numbered(table)} t ON t.{ROW} = r.reached
+            {guesses}
         ) c JOIN {numbered(schema.table(link.parent))} p ON {schema.join(link, "c", "p")}
-        QUALIFY row_number() OVER (PARTITION BY c.{row} ORDER BY c.{chance_} DESC, p.{ROW}) <= {MOST_ROUTES}""")
+        QUALIFY row_number() OVER (PARTITION BY c.{row} ORDER BY c.{chance_} DESC, p.{ROW})
+            <= {MOST_ROUTES}""")
 
 
 def _evidence(name: str) -> str:

@@ -23,6 +23,12 @@ _SAME_IN_ARROW = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DOUBLE|VARCHAR
 FEW_ROWS = 1000
 
 
+def _mixed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    return pc.if_else(cells.is_valid(), float("nan"), None)
+
+
 @dataclass(repr=False, eq=False)
 class Result:
     """The rows are all here, so it outlives its database."""
@@ -61,15 +67,17 @@ class Result:
 
     def marked(self, marks: list[str | bool], hidden: str, readings: list[str]) -> Result:
         """Without its hidden columns, some of which mark the others."""
-        import pyarrow as pa
-
         shown = [i for i, name in enumerate(self.columns) if not name.startswith(hidden)]
-        mixed = pa.chunked_array([pa.repeat(float("nan"), len(self))])
+        rows = self._table.select(shown)
         # Where the columns could not be traced, any of them may hold predictions.
         marks = marks if len(marks) == len(shown) else [True] * len(shown)
-        found = {i: mixed if m is True else self._table[m] for i, m in enumerate(marks) if m}
+        found = {
+            i: self._table[mark] if isinstance(mark, str) else _mixed(rows[i])
+            for i, mark in enumerate(marks)
+            if mark
+        }
         types = self._types and [self._types[i] for i in shown]
-        return Result(self._table.select(shown), self.sql, types, found, readings)
+        return Result(rows, self.sql, types, found, readings)
 
     @property
     def columns(self) -> list[str]:
@@ -94,7 +102,7 @@ class Result:
         return self._table
 
     def df(self) -> pd.DataFrame:
-        return self.relation().df()
+        return self.relation().df() if self.columns else self._table.to_pandas()
 
     def pl(self) -> pl.DataFrame:
         try:

@@ -13,9 +13,11 @@ from semdb.errors import Error, unknown
 from semdb.plan import Path, Wanted, resolve
 from semdb.plan.paths import link_called
 from semdb.sql.completion import Completion
-from semdb.sql.parsing import CLAUSE, calls_to, name_of, verbatim, write
+from semdb.sql.hiding import hide_columns
+from semdb.sql.naming import path_names
+from semdb.sql.nodes import CLAUSE, calls_to, name_of, verbatim, write
 from semdb.sql.probes import Probes
-from semdb.sql.scopes import Origin, Scopes
+from semdb.sql.scopes import HIDDEN, Origin, Scopes
 from semdb.sql.sources import alias_of, column_of, replace_source, sources, visible_from
 from semdb.tables.quoting import quote
 from semdb.tables.values import is_measured
@@ -47,6 +49,8 @@ class Forms:
         self.scopes, self.probes = scopes, probes
         self.completions: dict[int, Completion] = {}
         self.explanations: dict[str, None] = {}
+        self.spellings: dict[str, str] = {}
+        """The form that each hidden column stands for, as the user wrote it."""
         self.completed: dict[int, dict[str, exp.Column]] = {}
         """By source and name: the columns that a clause completes. Like the column that takes
         the place of a PREDICT, each has in `meta["mark"]` a function that gives its confidence
@@ -82,10 +86,15 @@ class Forms:
             assert join is not None
             join.pop()
         for call, target in asked:
-            call.replace(self._expression(call, target))
+            written, found = write(call), self._expression(call, target)
+            self.spellings |= {
+                c.name: written for c in found.find_all(exp.Column) if HIDDEN in c.name
+            }
+            call.replace(found)
 
     def finish(self) -> None:
         """Joins the answers in. No hidden column can be asked for afterwards."""
+        hide_columns(self.scopes)
         for key, source in self._sources.items():
             replaced = [f"{write(c.this)} AS {quote(n)}" for n, c in self.completed[key].items()]
             query = exp.select(verbatim(f"* REPLACE ({', '.join(replaced)})"))
@@ -95,7 +104,7 @@ class Forms:
             completion.join()
 
     def _target(self, node: exp.Expr) -> Target:
-        names, selects = _names(node), list(visible_from(node))
+        names, selects = path_names(node), list(visible_from(node))
         scopes, schema = self.scopes, self.scopes.library.schema
         source, how = None, ""
         for skipped in (1, 2, 3):  # an alias, perhaps with its schema and catalog
@@ -148,7 +157,8 @@ class Forms:
                 "Use CONFIDENCE(column) or PROBABILITY(column, value)."
             )
         if form == "predict_range":
-            wanted = Wanted(level=self._number(second, "A range's level", 1) or DEFAULT_LEVEL)
+            level = self._number(second, "A range's level", 1)
+            wanted = Wanted(level=DEFAULT_LEVEL if level is None else level)
         elif form == "confidence":
             wanted = Wanted(tolerance=self._number(second, "A tolerance", float("inf")))
 
@@ -163,6 +173,8 @@ class Forms:
         found = hidden(form)
         if form == "predict":
             found.meta["mark"] = lambda: hidden("mark")
+        elif form == "predict_range":
+            found.meta["mark"] = lambda: hidden("range mark")
         return found
 
     def _complete(self, target: Target, bar: float | None) -> None:
@@ -187,26 +199,13 @@ class Forms:
         if node is None or isinstance(node, exp.Null):
             return None
         node = node.expression if isinstance(node, exp.PropertyEQ | exp.Kwarg) else node
-        value: Any = self.probes.constant(node) if self.probes.is_constant(node) else None
-        if isinstance(value, Real | Decimal) and 0 <= value <= most:
+        tried = (
+            node
+            if isinstance(node, exp.Literal)
+            else exp.Anonymous(this="try", expressions=[node.copy()])
+        )
+        value: Any = self.probes.constant(tried) if self.probes.is_constant(node) else None
+        if isinstance(value, Real | Decimal) and 0 <= float(value) <= most:
             return float(value)
         span = "from 0 to 1" if most == 1 else "that is not negative"
         raise Error(f"{what} must be a constant number {span}, not {write(node)}.")
-
-
-def output_name(call: exp.Anonymous) -> str | None:
-    """`condition`, `condition_confidence` and so on."""
-    form = name_of(call)
-    if form == "similarity":
-        return form
-    suffix = {"predict": "", "predict_range": "_range"}.get(form, f"_{form}")
-    return _names(call.expressions[0])[-1] + suffix if call.expressions else None
-
-
-def _names(node: exp.Expr) -> list[str]:
-    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
-        return [*_names(node.this), node.expression.name]
-    if isinstance(node, exp.Column) and not node.is_star:
-        return [part.name for part in node.parts]
-    hint = " Names go in double quotes, or none." if node.is_string else ""
-    raise Error(f"Only a column or a path can be predicted, and {write(node)} is computed.{hint}")

@@ -12,8 +12,8 @@ from sqlglot import exp
 
 from semdb.errors import Error
 from semdb.sql.forms import Forms
-from semdb.sql.parsing import name_of, verbatim
-from semdb.sql.sources import body_of, column_of, merges_rows
+from semdb.sql.nodes import name_of, verbatim
+from semdb.sql.sources import body_of, branches, column_of, cte_of, merges_rows
 
 MIXED = "'NaN'::DOUBLE"
 
@@ -21,36 +21,46 @@ MIXED = "'NaN'::DOUBLE"
 class Marks:
     def __init__(self, forms: Forms) -> None:
         self._forms, self._scopes = forms, forms.scopes
-        self._open: set[int] = set()
+        self._known: dict[tuple[int, int], str | bool] = {}
 
     def of_result(self, query: exp.Expr) -> list[str | bool]:
         """For each column: the hidden column that marks it, or whether all of it may be mixed."""
         outputs = self._scopes.outputs(query) or []
-        marks: list[str | bool] = []
-        for mark in [self._of_output(query, place) for place in range(len(outputs))]:
-            if isinstance(mark, exp.Expr) and isinstance(query, exp.Select):
-                marks.append(name := self._scopes.new_name())
-                self._scopes.publish(query, mark, name)
-            else:
-                marks.append(bool(mark))
-        return marks
+        return [self._of_output(query, place) for place in range(len(outputs))]
 
-    def _of_output(self, query: exp.Expr, place: int) -> exp.Expr | bool:
-        if id(query) in self._open:  # a recursive CTE
+    def _of_output(self, query: exp.Expr, place: int) -> str | bool:
+        key = id(query), place
+        if key not in self._known:
+            self._known[key] = False  # for a recursive CTE, which asks about itself
+            self._known[key] = self._published(query, place)
+        return self._known[key]
+
+    def _published(self, query: exp.Expr, place: int) -> str | bool:
+        marks = [self._of_branch(branch, place) for branch in branches(query)]
+        if all(mark is False for mark in marks):
             return False
-        self._open.add(id(query))
-        try:
-            if isinstance(query, exp.SetOperation):
-                return any(self._of_output(s.unnest(), place) for s in (query.left, query.right))
-            outputs = self._scopes.outputs(query)
-            if not isinstance(query, exp.Select) or outputs is None or place >= len(outputs):
-                return self._holds_predictions(query)
+        recursive = any((c := cte_of(t)) and c.this is query for t in query.find_all(exp.Table))
+        if recursive or any(mark is True for mark in marks):
+            return True
+        if not all(isinstance(b, exp.Select) for b in branches(query)):
+            return True
+        values = [mark if isinstance(mark, exp.Expr) else exp.null() for mark in marks]
+        return self._scopes.publish(query, values)
+
+    def _of_branch(self, query: exp.Expr, place: int) -> exp.Expr | bool:
+        outputs = self._scopes.outputs(query)
+        if outputs is None or place >= len(outputs) or query.args.get("by_name"):
+            return self._holds_predictions(query)
+        if isinstance(query, exp.Select):
             return self._of_value(query, outputs[place][1])
-        finally:
-            self._open.remove(id(query))
+        # Where rows are compared with each other, a further column would change the result.
+        sides = [*branches(query.this.unnest()), *branches(query.expression.unnest())]
+        return any(self._of_branch(side, place) is not False for side in sides)
 
     def _of_value(self, select: exp.Select, value: exp.Expr) -> exp.Expr | bool:
-        parts, grouped = [value], bool(select.args.get("group")) or self._aggregates(select)
+        parts, grouped = [value], self._is_grouped(select)
+        if value.find(exp.Window):
+            parts += select.args.get("windows") or []
         if any(self._aggregate_calls(value)):
             parts += [part for key in ("where", "group") if (part := select.args.get(key))]
         found = [mark for part in parts for mark in self._within(select, part) if mark is not False]
@@ -71,36 +81,57 @@ class Marks:
     def _within(self, select: exp.Select, value: exp.Expr) -> Iterator[exp.Expr | bool]:
         for node in list(value.walk(prune=lambda node: isinstance(node, exp.Query))):
             if isinstance(node, exp.Query):
-                yield self._holds_predictions(node)
+                yield self._holds_predictions(node) or self._correlates(node)
+            elif isinstance(node, exp.PositionalColumn):
+                yield self._holds_predictions(select)
             elif isinstance(node, exp.Column) and "mark" in node.meta:
                 yield self._mark(node)
             elif isinstance(node, exp.Column) and not node.is_star:
                 yield self._of_column(select, node)
 
     def _of_column(self, select: exp.Select, column: exp.Column) -> exp.Expr | bool:
-        try:
-            source = self._scopes.find([select], column.table, column.name)
-        except Error:
-            return False  # ambiguous, as DuckDB will say
+        source = self._source(select, column.table, column.name)
         if source is None:
-            # It may name an earlier column of the same SELECT.
-            for item in select.expressions:
-                if any(node is column for node in item.walk()):
-                    break
-                if item.alias.lower() == column.name.lower():
-                    return self._of_value(select, item.this) is not False
-            return False
+            return self._of_other_name(select, column)
         for name, value in self._forms.completed.get(id(source), {}).items():
             if name.lower() == column.name.lower():
                 return self._mark(value)
         body, place = body_of(source), self._scopes.place(source, column.name)
         if body is None or place is None:
-            return self._holds_predictions(body or source)
+            return not self._scopes.base(source) and self._holds_predictions(body or source)
         mark = self._of_output(body, place)
-        if not isinstance(mark, exp.Expr) or not isinstance(body, exp.Select):
-            return mark
-        self._scopes.publish(body, mark, name := self._scopes.new_name())
-        return column_of(source, name)
+        return column_of(source, mark) if isinstance(mark, str) else mark
+
+    def _of_other_name(self, select: exp.Select, column: exp.Column) -> exp.Expr | bool:
+        """An earlier column of the same SELECT, a whole row, or a column of an outer SELECT."""
+        for item in select.expressions:
+            if any(node is column for node in item.walk()):
+                break
+            if not column.table and item.alias.lower() == column.name.lower():
+                mark = self._of_value(select, item.this)
+                return mark is not False if self._is_grouped(select) else mark
+        # `a.b` may be a field of the struct in a column.
+        if column.table and self._source(select, "", column.table):
+            return self._of_column(select, exp.column(column.table, quoted=True))
+        if not column.table and (row := self._source(select, column.name, "")):
+            return self._holds_predictions(row)
+        outer = select.parent_select
+        return outer is not None and self._of_column(outer, column) is not False
+
+    def _correlates(self, query: exp.Expr) -> bool:
+        """Whether a subquery reads a prediction from a SELECT around it."""
+        return any(
+            self._of_other_name(select, column) is not False
+            for column in list(query.find_all(exp.Column))
+            if (select := column.parent_select)
+            and not self._source(select, column.table, column.name)
+        )
+
+    def _source(self, select: exp.Select, qualifier: str, name: str) -> exp.Expr | None:
+        try:
+            return self._scopes.find([select], qualifier, name)
+        except Error:
+            return None  # ambiguous, as DuckDB will say
 
     def _mark(self, value: exp.Column) -> exp.Expr:
         if callable(value.meta["mark"]):
@@ -108,11 +139,19 @@ class Marks:
         return value.meta["mark"].copy()
 
     def _holds_predictions(self, query: exp.Expr) -> bool:
-        nodes = list(query.walk())
-        return any("mark" in node.meta or id(node) in self._forms.completed for node in nodes)
+        pending, seen = [query], set()
+        while pending:
+            for node in pending.pop().walk():
+                if "mark" in node.meta or id(node) in self._forms.completed:
+                    return True
+                if (cte := cte_of(node)) and id(cte) not in seen:
+                    seen.add(id(cte))
+                    pending.append(cte)
+        return False
 
-    def _aggregates(self, select: exp.Select) -> bool:
-        return any(call for item in select.expressions for call in self._aggregate_calls(item))
+    def _is_grouped(self, select: exp.Select) -> bool:
+        calls = (call for item in select.expressions for call in self._aggregate_calls(item))
+        return bool(select.args.get("group")) or any(calls)
 
     def _aggregate_calls(self, value: exp.Expr) -> Iterator[exp.Expr]:
         aggregates = self._forms.probes.functions.aggregates

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import count, groupby
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token, TokenType
 
 from semdb.errors import Error
+from semdb.sql.nodes import CLAUSE, DIALECT
 from semdb.tables.scratch import parses
 
-CLAUSE = "semdb_clause"
 # sqlglot renames and rewrites the functions that it knows, so they pass through it disguised.
 _DISGUISE = "semdb_function_"
 _SPECIAL_SYNTAX = {
     *("cast", "try_cast", "extract", "trim", "position", "substring", "overlay", "columns"),
     *("lag", "lead", "first_value", "last_value", "nth_value", "any_value", "unnest", "try"),
 }
-_DIALECT = DuckDB()
 _AFTER_FROM = {
     *(TokenType.WHERE, TokenType.GROUP_BY, TokenType.HAVING, TokenType.QUALIFY),
     *(TokenType.WINDOW, TokenType.ORDER_BY, TokenType.LIMIT, TokenType.OFFSET, TokenType.SELECT),
+}
+_AFTER_ITEMS = {
+    *_AFTER_FROM,
+    TokenType.FROM,
+    TokenType.UNION,
+    TokenType.EXCEPT,
+    TokenType.INTERSECT,
+}
+_BRACKETS = {
+    **dict.fromkeys((TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE), 1),
+    **dict.fromkeys((TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE), -1),
 }
 _NOT_A_NAME = {
     *_AFTER_FROM,
@@ -34,6 +45,7 @@ _NOT_A_NAME = {
     *(TokenType.INNER, TokenType.CROSS, TokenType.LEFT, TokenType.RIGHT, TokenType.FULL),
     *(TokenType.BETWEEN, TokenType.ASC, TokenType.DESC, TokenType.STRING),
 }
+_EXPLAIN = re.compile(r"explain\b\s*(analy[sz]e\b|\(\s*(analy[sz]e|format)\b[^)]*\))?", re.I)
 _CLAUSE_FORM = "The clause is written: FROM table PREDICT column, column WITH CONFIDENCE 0.8"
 
 
@@ -41,8 +53,13 @@ class Statement:
     """One statement's tokens."""
 
     def __init__(self, script: str, tokens: list[Token]) -> None:
-        self.tokens = tokens
         self.text = script[tokens[0].start : tokens[-1].end + 1]
+        self.explain = ""
+        """EXPLAIN with its options, if the statement starts so. The tokens are of what follows."""
+        if start := _EXPLAIN.match(self.text):
+            script = self.text[start.end() :]
+            self.explain, tokens = start[0], _tokens(script) or tokens[:1]
+        self.tokens = tokens
         self._spelt = [script[token.start : token.end + 1] for token in tokens]
         # Spacing is kept, as it tells apart such things as `$1` and `1.e`.
         pairs = zip(tokens, [*tokens[1:], tokens[-1]], strict=True)
@@ -50,18 +67,18 @@ class Statement:
 
     @classmethod
     def all_in(cls, script: str) -> list[Statement]:
-        try:
-            tokens = _DIALECT.tokenize(script)
-        except SqlglotError:
-            return []  # DuckDB will say what is wrong
-        parts = groupby(tokens, lambda token: token.token_type == TokenType.SEMICOLON)
+        parts = groupby(_tokens(script), lambda token: token.token_type == TokenType.SEMICOLON)
         return [cls(script, list(part)) for is_end, part in parts if not is_end]
 
     def calls(self) -> set[str]:
         return {self._word(i) for i in range(len(self.tokens)) if self._is_call(i)}
 
+    @cached_property
     def has_clause(self) -> bool:
         return any(self._clauses()) and not parses(self.text)
+
+    def may_use(self, forms: frozenset[str]) -> bool:
+        return bool(self.calls() & forms) or self.has_clause or self.lists_predictions()
 
     def lists_predictions(self) -> bool:
         return any(
@@ -70,22 +87,54 @@ class Statement:
         )
 
     def tree(self) -> exp.Expr:
-        """With each `?` numbered, and each clause as a join to `CLAUSE(bar, column, ...)`."""
+        """With each `?` numbered, and each clause as a join to `CLAUSE(bar, column, ...)`.
+
+        Each item of a SELECT has in `meta["text"]` how it was written.
+        """
         spelt, numbers = list(self._spelt), count(1)
         for i, token in enumerate(self.tokens):
             if token.token_type == TokenType.PLACEHOLDER and spelt[i] == "?":
                 spelt[i] = f" ${next(numbers)} "
             elif token.token_type == TokenType.VAR and self._is_call(i):
-                known = token.text.upper() in _DIALECT.parser_class.FUNCTIONS
+                known = token.text.upper() in DIALECT.parser_class.FUNCTIONS
                 if known and self._word(i) not in _SPECIAL_SYNTAX:
                     spelt[i] = _DISGUISE + spelt[i]
         spelt = [text + space for text, space in zip(spelt, self._spaces, strict=True)]
-        for start, end_of_from in self._clauses() if self.has_clause() else ():
+        items = {}
+        for i, token in enumerate(self.tokens):
+            if token.token_type == TokenType.SELECT:
+                items[i] = ["".join(spelt[item]).replace(_DISGUISE, "") for item in self._items(i)]
+                spelt[i] += f"/*{i}*/ "  # by which it is known again in the tree
+        for start, end_of_from in self._clauses() if self.has_clause else ():
             names, bar, end = self._clause_at(start)
             call = f"{CLAUSE}({''.join(spelt[bar]) or 'NULL'}, {''.join(spelt[names])})"
             spelt[start:end] = [""] * (end - start)
             spelt[end_of_from] = f" CROSS JOIN {call} {spelt[end_of_from]}"
-        return _undisguised(_parse("".join(spelt)))
+        tree = _restored(_parse("".join(spelt)))
+        for select in tree.find_all(exp.Select):
+            texts = items[int(select.comments[0])] if select.comments else []
+            if len(texts) == len(select.expressions):
+                for item, text in zip(select.expressions, texts, strict=True):
+                    item.meta["text"] = text
+        return tree
+
+    def _items(self, select: int) -> Iterator[slice]:
+        """The tokens of each item of a SELECT."""
+        start = i = select + 1 + (self._type(select + 1) in (TokenType.DISTINCT, TokenType.ALL))
+        depth, in_distinct_on = 0, self._type(start) == TokenType.ON
+        while (kind := self._type(i)) is not None:
+            depth += _BRACKETS.get(kind, 0)
+            ends = kind in _AFTER_ITEMS and self._type(i - 1) != TokenType.DISTINCT
+            if depth < 0 or (depth == 0 and ends):
+                break
+            if depth == 0 and kind == TokenType.COMMA:
+                yield slice(start, i)
+                start = i + 1
+            elif depth == 0 and kind == TokenType.R_PAREN and in_distinct_on:
+                start, in_distinct_on = i + 1, False
+            i += 1
+        if start < i:
+            yield slice(start, i)
 
     def _type(self, i: int) -> TokenType | None:
         return self.tokens[i].token_type if 0 <= i < len(self.tokens) else None
@@ -115,9 +164,12 @@ class Statement:
                 ends[-1] = -1
             elif kind in _AFTER_FROM and end == -1:
                 ends[-1] = i
-            elif end is not None and self._spelt[i].lower() == "predict" and self._is_name(i + 1):
-                if self._type(i - 1) not in (TokenType.FROM, TokenType.JOIN, TokenType.DOT):
-                    yield i, i if end == -1 else end
+            elif end is not None and self._starts_clause(i):
+                yield i, i if end == -1 else end
+
+    def _starts_clause(self, i: int) -> bool:
+        is_a_name = self._type(i - 1) in (TokenType.FROM, TokenType.JOIN, TokenType.DOT)
+        return self._spelt[i].lower() == "predict" and self._is_name(i + 1) and not is_a_name
 
     def _clause_at(self, start: int) -> tuple[slice, slice, int]:
         """The tokens of the clause's names and of its bar, and its end."""
@@ -140,39 +192,16 @@ def parse(sql: str) -> exp.Expr:
     return Statement.all_in(sql)[0].tree()
 
 
-def verbatim(sql: str) -> exp.Expr:
-    """SQL of ours, as a node that is written out as it stands."""
-    return exp.Var(this=sql)
-
-
-def write(node: exp.Expr) -> str:
+def _tokens(sql: str) -> list[Token]:
     try:
-        return node.sql(
-            _DIALECT, normalize_functions=False, comments=False, unsupported_level=ErrorLevel.RAISE
-        )
-    except SqlglotError as error:
-        raise Error(f"This SQL cannot be combined with semdb's forms: {error}") from None
-
-
-def name_of(call: exp.Expr) -> str:
-    """A function's name in lower case, or "" for any other node."""
-    if isinstance(call, exp.Anonymous):
-        return (
-            ""
-            if isinstance(call.parent, exp.Dot) and call.arg_key == "expression"
-            else call.name.lower()
-        )
-    return call.sql_name().lower() if isinstance(call, exp.Func) else ""
-
-
-def calls_to(names: Collection[str], node: exp.Expr) -> list[exp.Anonymous]:
-    """The innermost first."""
-    return [call for call in node.find_all(exp.Anonymous) if name_of(call) in names][::-1]
+        return DIALECT.tokenize(sql)
+    except SqlglotError:
+        return []  # DuckDB will say what is wrong
 
 
 def _parse(sql: str) -> exp.Expr:
     try:
-        return sqlglot.parse_one(sql, _DIALECT)
+        return sqlglot.parse_one(sql, DIALECT)
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
         near = first.get("highlight", "").removeprefix(_DISGUISE)
@@ -182,8 +211,17 @@ def _parse(sql: str) -> exp.Expr:
         ) from None
 
 
-def _undisguised(tree: exp.Expr) -> exp.Expr:
+def _restored(tree: exp.Expr) -> exp.Expr:
     for node in tree.find_all(exp.Anonymous, exp.Identifier, exp.Var):
         if isinstance(node.this, str) and not node.args.get("quoted"):
             node.set("this", node.this.removeprefix(_DISGUISE))
+    # Before a chained call, as in `t.note.upper()`, sqlglot takes columns for bare names.
+    chains = [dot.this for dot in tree.find_all(exp.Dot) if isinstance(dot.expression, exp.Func)]
+    for name in [name for chain in chains for name in chain.find_all(exp.Identifier)]:
+        outer = name.parent
+        if isinstance(outer, exp.Dot) and isinstance(outer.expression, exp.Identifier):
+            if name is outer.this:
+                outer.replace(exp.Column(this=outer.expression.copy(), table=name.copy()))
+        elif isinstance(outer, exp.Dot | exp.Anonymous | exp.Paren):
+            name.replace(exp.Column(this=name.copy()))
     return tree

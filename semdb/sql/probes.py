@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from sqlglot import exp
 
-from semdb.errors import Error
 from semdb.sql.functions import Functions
-from semdb.sql.parsing import name_of, write
-from semdb.sql.sources import is_clause
+from semdb.sql.nodes import name_of, write
+from semdb.sql.sources import alias_of, is_clause, sources
 from semdb.tables.connection import Connection
-from semdb.tables.scratch import parses
+from semdb.tables.scratch import scratch
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,13 +25,12 @@ class Probes:
         self.complaint = ""
         """Why DuckDB refused the last probe that it did."""
 
-    def params(self, node: exp.Expr) -> dict[str, Any] | None:
-        """The values of the parameters that a query uses."""
-        names = {holder.name for holder in node.find_all(exp.Placeholder)}
-        given = {name.lower(): value for name, value in self._params.items()}
-        if missing := sorted(name for name in names if name.lower() not in given):
-            raise Error(f"No value was given for the parameter ${missing[0]}.")
-        return {name: given[name.lower()] for name in names} or None
+    def bind(self, query: exp.Expr, start: str = "") -> duckdb.DuckDBPyRelation:
+        """A failure to bind leaves the transaction alive."""
+        sql = f"{start} {write(query)}"
+        scratch().extract_statements(sql)  # here, as a syntax error would not
+        params = {p.name: self._params[p.name.lower()] for p in query.find_all(exp.Placeholder)}
+        return self.connection.duck.sql(sql, params=params or None)
 
     def is_constant(self, node: exp.Expr) -> bool:
         return not node.find(exp.Column, exp.Select)
@@ -40,7 +38,7 @@ class Probes:
     def constant(self, node: exp.Expr) -> Any:
         if isinstance(node, exp.Literal):
             return node.name if node.is_string else float(node.name)
-        return self.connection.value(f"SELECT {write(node)}", self.params(node))
+        return self.bind(node, "SELECT").fetchall()[0][0]
 
     def kept(self, source: exp.Expr, value: exp.Expr, completed: set[str]) -> pa.Table | None:
         """`value` in the rows that the source's SELECT keeps, and perhaps in more.
@@ -51,23 +49,21 @@ class Probes:
         assert select is not None
         where, joins = select.args.get("where"), _joins(select)
         conditions = [] if not where else _conjuncts(where.this)
+        if completed:  # a source's alias stands for its whole row
+            completed = completed | {alias_of(s).lower() for s in sources(select)} & _bare(select)
         conditions = [c for c in conditions if self._is_steady(c, completed)]
+        if select.args.get("sample") or not (conditions or joins):
+            return None
         probe = self._within(select, exp.select(value.copy()))
         probe.set("from_", select.args["from_"].copy())
         probe.set("joins", [join.copy() for join in joins])
-        if (
-            select.args.get("sample")
-            or not (conditions or joins)
-            or not self._is_steady(probe, completed)
-        ):
+        if not self._is_steady(probe, completed):
             return None
-        narrowed = probe.where(*conditions) if conditions else probe
-        if not self._binds(narrowed):
-            if not self._binds(probe):
-                return None
-            usable = [c for c in conditions if self._binds(probe.where(c))]
-            narrowed = probe.where(*usable) if usable else probe
-        return self.connection.arrow(write(narrowed), self.params(narrowed))
+        found = self._bound(probe.where(*conditions))
+        if found is None:
+            usable = [c for c in conditions if self._bound(probe.where(c)) is not None]
+            found = self._bound(probe.where(*usable)) if usable or joins else None
+        return None if found is None else found.to_arrow_table()
 
     def values(self, source: exp.Expr, value: exp.Expr) -> pa.Table | None:
         """`value` in every row of one source, or None if it takes more than that source."""
@@ -76,9 +72,7 @@ class Probes:
         alone.set("joins", None)
         alone.set("sample", None)
         probe = self._within(source.parent_select, exp.select(value.copy()).distinct().from_(alone))
-        return (
-            self.connection.arrow(write(probe), self.params(probe)) if self._binds(probe) else None
-        )
+        return None if (found := self._bound(probe)) is None else found.to_arrow_table()
 
     def _within(self, select: exp.Select, probe: exp.Select) -> exp.Select:
         """The probe with the CTEs that the SELECT can see."""
@@ -107,19 +101,22 @@ class Probes:
                 return False
             if isinstance(part, exp.Identifier) and part.name.lower() in completed:
                 return False
+            if completed and isinstance(part, exp.Columns | exp.PositionalColumn):
+                return False
             if completed and isinstance(part, exp.Join) and part.method == "NATURAL":
                 return False
         return True
 
-    def _binds(self, probe: exp.Expr) -> bool:
-        # Binding runs nothing, so a failure leaves the transaction alive.
-        if not parses(sql := write(probe)):
-            return False
+    def _bound(self, probe: exp.Expr) -> duckdb.DuckDBPyRelation | None:
         try:
-            return bool(self.connection.duck.sql(sql, params=self.params(probe)).columns)
+            return self.bind(probe)
         except duckdb.Error as error:
             self.complaint = str(error).partition("\n\nLINE")[0]
-            return False
+            return None
+
+
+def _bare(select: exp.Select) -> set[str]:
+    return {column.name.lower() for column in select.find_all(exp.Column) if not column.table}
 
 
 def _conjuncts(condition: exp.Expr) -> list[exp.Expr]:

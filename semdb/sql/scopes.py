@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from itertools import count
 
+import duckdb
 from sqlglot import exp
 
 from semdb.errors import Error, unknown
 from semdb.relations.library import Library
+from semdb.sql.nodes import write
 from semdb.sql.sources import (
     alias_of,
     body_of,
+    branches,
     column_of,
     cte_of,
     is_named,
+    is_wide,
     merges_rows,
+    only_filters,
     shared,
     sources,
-    stars,
     using,
 )
 from semdb.tables.schema import Table
+from semdb.tables.scratch import parses
 
 HIDDEN = "semdb #"
 
@@ -40,6 +46,10 @@ class Origin:
 class Scopes:
     def __init__(self, library: Library, tree: exp.Expr) -> None:
         self.library, self.tree = library, tree
+        self.hidden: dict[int, list[str]] = {}
+        """By source: the columns that were added to it."""
+        self._carried: dict[tuple[int, str], str] = {}
+        self._bound: dict[str, list[str] | None] = {}
         self._numbers = count(1)
 
     def new_name(self) -> str:
@@ -48,6 +58,7 @@ class Scopes:
     def base(self, source: exp.Expr) -> Table | None:
         if not is_named(source) or cte_of(source) or source.args.get("pivots"):
             return None
+        assert isinstance(source, exp.Table)
         spelt, schema = [part.name.lower() for part in source.parts], self.library.schema
         if len(spelt) == 1:
             return None if spelt[0] in self._temporary() else schema.find(spelt[0])
@@ -65,7 +76,7 @@ class Scopes:
         elif (body := body_of(source)) and (outputs := self.outputs(body)) is not None:
             own = [name for name, _ in outputs]
         else:
-            return source.alias_column_names or None
+            return self._bound_names(source)
         for holder in (cte_of(source), source):
             renamed = holder.alias_column_names if holder else []
             own[: len(renamed)] = renamed
@@ -79,12 +90,10 @@ class Scopes:
             return None
         found: list[tuple[str, exp.Expr]] = []
         for item in query.expressions:
-            if item.is_star and isinstance(item, exp.Star | exp.Column):
+            if is_wide(item):
                 if (spelt := self._spelt_out(query, item)) is None:
                     return None
                 found += spelt
-            elif any(c.parent_select is query for c in item.find_all(exp.Columns)):
-                return None
             elif not item.alias_or_name.startswith(HIDDEN):
                 found.append((item.output_name, item.unalias()))
         return found
@@ -121,12 +130,10 @@ class Scopes:
             return Origin(source, table, table.columns[place].name)
         if isinstance(body, exp.Select) and place is not None and not merges_rows(body):
             inner = (self.outputs(body) or [])[place][1].unnest()
-            if isinstance(inner, exp.Column):
-                if below := self.find([body], inner.table, inner.name):
-                    found = self.origin(below, inner.name)
-                    return Origin(
-                        found.source, found.table, found.column, (*found.through, (body, source))
-                    )
+            is_column = isinstance(inner, exp.Column)
+            if is_column and (below := self.find([body], inner.text("table"), inner.name)):
+                found = self.origin(below, inner.name)
+                return replace(found, through=(*found.through, (body, source)))
         raise Error(
             f"{name!r} is computed, or comes from rows that were grouped, merged or pivoted, so it "
             "is no column of a table to predict. Use PREDICT in the inner query instead."
@@ -137,21 +144,28 @@ class Scopes:
         source: exp.Expr = origin.source
         self.hide(source, hidden)
         for select, reader in origin.through:
-            inner, hidden, source = column_of(source, hidden), self.new_name(), reader
-            self.publish(select, inner, hidden)
+            # One name for one value, or GROUP BY would not know it again.
+            if (key := (id(source), hidden)) not in self._carried:
+                self._carried[key] = self.publish(select, [column_of(source, hidden)])
+            source, hidden = reader, self._carried[key]
         return column_of(source, hidden)
 
-    def publish(self, select: exp.Select, value: exp.Expr, hidden: str) -> None:
-        """Adds a column to a SELECT that no star of its readers will show."""
-        select.append("expressions", exp.alias_(value, hidden, quoted=True))
-        for reader in list(self.tree.find_all(exp.Select)):
-            for source in sources(reader):
-                if body_of(source) is select:
-                    self.hide(source, hidden)
+    def publish(self, query: exp.Expr, values: list[exp.Expr]) -> str:
+        """Adds a hidden column to a query, with a value for each of its branches."""
+        name = self.new_name()
+        for select, value in zip(branches(query), values, strict=True):
+            self._check_ordinals(select)
+            select.append("expressions", exp.alias_(value, name, quoted=True))
+        for source in self.tree.find_all(exp.Table, exp.Subquery, exp.Lateral):
+            if body_of(source) is query:
+                self.hide(source, name)
+            elif (cte := cte_of(source)) and cte.this.unnest() is query:
+                raise Error(f"{cte.alias} is both pivoted and predicted. Give each its own CTE.")
+        return name
 
-    def hide(self, source: exp.Expr, hidden: str) -> None:
-        for star in stars(source.parent_select, source) if source.parent_select else ():
-            star.append("except_", column_of(source, hidden))
+    def hide(self, source: exp.Expr, name: str) -> None:
+        if name not in (names := self.hidden.setdefault(id(source), [])):
+            names.append(name)
 
     def no_table(self, source: exp.Expr) -> Error:
         known = [table.name for table in self.library.schema.tables]
@@ -166,8 +180,23 @@ class Scopes:
             "VALUES or temporary tables. Load the rows first, with db.load or CREATE TABLE."
         )
 
+    def _check_ordinals(self, select: exp.Expr) -> None:
+        """`ORDER BY 3` of two columns must not come to mean a hidden one."""
+        for key in order.expressions if (order := select.args.get("order")) else ():
+            if key.this.is_int and int(key.this.name) > len(self.outputs(select) or []):
+                raise Error(f"ORDER BY {key.this.name} is beyond the SELECT's last column.")
+
     def _spelt_out(self, select: exp.Select, item: exp.Expr) -> list[tuple[str, exp.Expr]] | None:
+        if isinstance(item, exp.Columns) and item.this.is_string:
+            every = self._spelt_out(select, exp.Star())
+            try:
+                return every and [pair for pair in every if re.search(item.this.name, pair[0])]
+            except re.error:
+                return None
+        item = item.this if isinstance(item, exp.Columns) else item
         star = item.this if isinstance(item, exp.Column) else item
+        if not isinstance(star, exp.Star) or star.args.get("ilike"):
+            return None
         left_out = {
             (c.text("table").lower(), c.name.lower()) for c in star.args.get("except_") or []
         }
@@ -178,7 +207,7 @@ class Scopes:
             alias, join = alias_of(source).lower(), source.parent
             if item is not star and item.text("table").lower() != alias:
                 continue
-            if isinstance(join, exp.Join) and join.kind in ("SEMI", "ANTI"):
+            if only_filters(source):
                 continue
             if (names := self.names(source)) is None:
                 return None
@@ -191,6 +220,23 @@ class Scopes:
                         (renamed.get(key, name), replaced.get(key) or column_of(source, name))
                     )
         return found
+
+    def _bound_names(self, source: exp.Expr) -> list[str] | None:
+        """What DuckDB says of a file, function or temporary table that stands on its own."""
+        alone = source.copy()
+        alone.set("joins", None)
+        sql, connection = f"FROM {write(alone)}", self.library.connection
+
+        def bind() -> list[str] | None:
+            try:
+                return connection.duck.sql(sql).columns if parses(sql) else None
+            except duckdb.Error:
+                return None
+
+        if sql not in self._bound:
+            asks = not (cte_of(source) or source.find(exp.Select, exp.Placeholder))
+            self._bound[sql] = bind() if asks else None
+        return self._bound[sql] or source.alias_column_names or None
 
     def _temporary(self) -> set[str]:
         connection = self.library.connection

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,17 +12,19 @@ from sqlglot import exp
 from semdb.errors import Error
 from semdb.relations.library import Library
 from semdb.result import Result
-from semdb.sql.copies import trace_copy
-from semdb.sql.forms import USAGE, Forms, output_name
+from semdb.sql.copies import already_exists, trace_copy
+from semdb.sql.forms import USAGE, Forms
 from semdb.sql.functions import FORMS, Functions
 from semdb.sql.marks import Marks
-from semdb.sql.parsing import CLAUSE, Statement, calls_to, name_of, write
+from semdb.sql.naming import name_columns
+from semdb.sql.nodes import CLAUSE, calls_to
+from semdb.sql.parsing import Statement
 from semdb.sql.probes import Probes
 from semdb.sql.scopes import HIDDEN, Scopes
 from semdb.sql.similarity import look_up_similarities
 from semdb.sql.views import open_views
 from semdb.tables.connection import Params
-from semdb.tables.scratch import parses
+from semdb.tables.scratch import scratch
 
 LONGEST_QUERY = 1_000_000
 
@@ -29,19 +32,17 @@ LONGEST_QUERY = 1_000_000
 def run_script(library: Library, sql: str, params: Params) -> Result | None:
     """The last statement's result, or None if the script is plain SQL after all."""
     statements = Statement.all_in(sql)
-    if not any(s.calls() & FORMS or s.has_clause() or s.lists_predictions() for s in statements):
+    if not any(statement.may_use(FORMS) for statement in statements):
         return None
     connection, result = library.connection, None
     for statement in statements:
-        given = params if statement is statements[-1] else None
-        if statement.calls() & FORMS or statement.has_clause() or statement.lists_predictions():
+        given, result = params if statement is statements[-1] else None, None
+        if statement.may_use(FORMS):
             try:
                 with connection.reading():
                     result = _run(library, statement, given)
             except RecursionError:
                 raise Error("The query is nested too deeply. Split it into steps.") from None
-        else:
-            result = None
         if result is None:
             with connection.direct() as duck:
                 result = Result.of(duck.sql(statement.text, params=given), statement.text)
@@ -51,9 +52,8 @@ def run_script(library: Library, sql: str, params: Params) -> Result | None:
 
 
 def _run(library: Library, statement: Statement, params: Params) -> Result | None:
-    connection = library.connection
-    names = Functions.of(connection).forms
-    if not (statement.calls() & names or statement.has_clause() or statement.lists_predictions()):
+    names = Functions.of(library.connection).forms
+    if not statement.may_use(names):
         return None
     if len(statement.text) > LONGEST_QUERY:
         raise Error(f"A query with semdb's forms may have at most {LONGEST_QUERY:,} characters.")
@@ -61,46 +61,63 @@ def _run(library: Library, statement: Statement, params: Params) -> Result | Non
         tree = statement.tree()
     except Error:
         # A name before a bracket need not be a call, and DuckDB may know the syntax.
-        if not statement.has_clause() and _is_plain(library, statement, params):
+        if not statement.has_clause and _is_plain(library, statement, params):
             return None
         raise
     predicts = bool(calls_to({CLAUSE, *names & USAGE.keys()}, tree))
     if not (predicts or calls_to(names, tree) or statement.lists_predictions()):
         return None
     _check_place(tree, predicts)
-
-    _name_columns(tree, names)
+    if statement.explain and not isinstance(tree, exp.Query):
+        raise Error("With semdb's forms, EXPLAIN takes a SELECT.")
+    if isinstance(tree, exp.Create) and already_exists(library, tree):
+        return Result.of(None, statement.text)
+    probes = Probes(library.connection, _by_name(params, tree))
     open_views(library, tree)
-    probes, marks, forms = Probes(connection, _by_name(params)), [], None
+    name_columns(tree, names)
+    forms = Forms(Scopes(library, tree), probes)
+    try:
+        return _answer(statement, forms, predicts)
+    except duckdb.Error as error:
+        raise Error(_in_the_users_words(error, forms.spellings)) from None
+
+
+def _answer(statement: Statement, forms: Forms, predicts: bool) -> Result:
+    library, tree, marks = forms.scopes.library, forms.scopes.tree, []
     query = tree.expression if isinstance(tree, exp.Create) else tree
     if predicts:
-        forms = Forms(Scopes(library, tree), probes)
         forms.rewrite()
-        if isinstance(query, exp.Query):
+        if isinstance(query, exp.Query) and not statement.explain:
             marks = Marks(forms).of_result(query.unnest())
         forms.finish()
-    look_up_similarities(tree, probes, library.space)
+    look_up_similarities(tree, forms.probes, library.space)
 
-    result = Result.of(connection.duck.sql(write(tree), params=probes.params(tree)), statement.text)
+    result = Result.of(forms.probes.bind(tree, statement.explain), statement.text)
     if not isinstance(tree, exp.Query):
-        connection.changed()
-    if isinstance(tree, exp.Create):
+        library.connection.changed()
+    if predicts and isinstance(tree, exp.Create):
         trace_copy(library, tree, marks)
-    elif forms:
+    elif predicts and isinstance(tree, exp.Query | exp.Pivot) and not statement.explain:
         result = result.marked(marks, HIDDEN, list(forms.explanations))
     return result
 
 
 def _is_plain(library: Library, statement: Statement, params: Params) -> bool:
-    if not parses(statement.text):
-        return True
-    duck = library.connection.duck
-    if duck.extract_statements(statement.text)[0].type != duckdb.StatementType.SELECT:
+    if scratch().extract_statements(statement.text)[0].type != duckdb.StatementType.SELECT:
         return True
     try:
-        return bool(duck.sql(statement.text, params=params).columns)
+        return bool(library.connection.duck.sql(statement.text, params=params).columns)
     except duckdb.Error:
         return False
+
+
+def _in_the_users_words(error: duckdb.Error, spellings: Mapping[str, str]) -> str:
+    """DuckDB's message, without the rewritten query and its hidden columns."""
+    message = str(error).partition("\n\nLINE")[0]
+    hidden = f'"(?:[^"\\n]*\\.)?({HIDDEN}\\d+)"'
+    while (shorter := re.sub(f"(?<=: ){hidden}, |, {hidden}", "", message)) != message:
+        message = shorter  # they are not among the nearest names
+    return re.sub(hidden, lambda found: spellings.get(found[1], "a prediction"), message)
 
 
 def _check_place(tree: exp.Expr, predicts: bool) -> None:
@@ -116,19 +133,12 @@ def _check_place(tree: exp.Expr, predicts: bool) -> None:
         )
 
 
-def _name_columns(tree: exp.Expr, forms: frozenset[str]) -> None:
-    """Names each column that holds a form now, while it still reads as the user wrote it."""
-    for select in tree.find_all(exp.Select):
-        for item in list(select.expressions):
-            if isinstance(item, exp.Alias) or item.is_star or not calls_to(forms, item):
-                continue
-            name = output_name(item) if name_of(item) in forms else None
-            alias = exp.Alias(alias=exp.to_identifier(name or write(item), quoted=True))
-            item.replace(alias)
-            alias.set("this", item)
-
-
-def _by_name(params: Params) -> Mapping[str, Any]:
-    if isinstance(params, Mapping):
-        return params
-    return {str(number): value for number, value in enumerate(params or [], 1)}
+def _by_name(params: Params, tree: exp.Expr) -> Mapping[str, Any]:
+    given = params.items() if isinstance(params, Mapping) else enumerate(params or [], 1)
+    named = {str(name).lower(): value for name, value in given}
+    used = {holder.name.lower() for holder in tree.find_all(exp.Placeholder)}
+    if missing := used - named.keys():
+        raise Error(f"No value was given for the parameter ${min(missing)}.")
+    if unused := named.keys() - used:
+        raise Error(f"A value was given for the parameter ${min(unused)}, which the query lacks.")
+    return named

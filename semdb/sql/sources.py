@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from semdb.sql.parsing import CLAUSE, name_of
+from semdb.sql.nodes import CLAUSE, name_of
 
 
 def sources(select: exp.Select) -> list[exp.Expr]:
@@ -44,14 +44,24 @@ def stars(select: exp.Select, source: exp.Expr) -> list[exp.Star]:
     """The stars of a SELECT that take in the columns of one of its sources."""
     found = []
     for star in select.find_all(exp.Star):
-        parent = star.parent
-        if star.parent_select is not select:
-            continue
-        if isinstance(parent, exp.Column):
-            found += [star] * (parent.table.lower() == alias_of(source).lower())
-        elif parent is select or isinstance(parent, exp.Columns):
-            found.append(star)
+        qualifier = star.parent.table if isinstance(star.parent, exp.Column) else ""
+        if star.parent_select is select and not _counts_rows(star) and not only_filters(source):
+            found += [star] * (qualifier.lower() in ("", alias_of(source).lower()))
     return found
+
+
+def is_wide(item: exp.Expr) -> bool:
+    """Whether an item of a SELECT may stand for several columns."""
+    nodes = item.walk(prune=lambda node: isinstance(node, exp.Query))
+    return any(isinstance(n, exp.Columns | exp.Star) and not _counts_rows(n) for n in nodes)
+
+
+def _counts_rows(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Star) and bool(node.parent and name_of(node.parent) == "count")
+
+
+def only_filters(source: exp.Expr) -> bool:
+    return isinstance(source.parent, exp.Join) and source.parent.kind in ("SEMI", "ANTI")
 
 
 def is_clause(source: exp.Expr) -> bool:
@@ -99,6 +109,13 @@ def body_of(source: exp.Expr) -> exp.Expr | None:
         body = holder.this.unnest()
         return body if isinstance(body, exp.Query) else None
     return None
+
+
+def branches(query: exp.Expr) -> list[exp.Expr]:
+    """The queries that UNION ALL stacks by position, or else the query itself."""
+    if isinstance(query, exp.Union) and not (query.args["distinct"] or query.args.get("by_name")):
+        return [*branches(query.left.unnest()), *branches(query.right.unnest())]
+    return [query]
 
 
 def replace_source(source: exp.Expr, query: exp.Expr, columns: list[str]) -> exp.Subquery:

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from semdb.errors import Error
 from semdb.relations.library import Library
-from semdb.sql.parsing import parse, verbatim
+from semdb.sql.nodes import verbatim
+from semdb.sql.parsing import parse
 from semdb.sql.sources import cte_of, is_named, replace_source
 from semdb.tables.connection import Connection
 from semdb.tables.recorded import predictions_sql
@@ -16,6 +17,9 @@ _VIEWS = """
     SELECT lower(schema_name), lower(view_name), sql, schema_name = current_schema() OR temporary
     FROM duckdb_views() WHERE NOT internal AND (temporary OR database_name = current_database())
     ORDER BY temporary DESC"""
+_OBJECTS = """
+    SELECT lower(table_schema), lower(table_name) FROM information_schema.tables
+    WHERE table_catalog = current_database() AND table_schema <> current_schema()"""
 
 
 def open_views(library: Library, tree: exp.Expr) -> None:
@@ -27,24 +31,38 @@ def open_views(library: Library, tree: exp.Expr) -> None:
         if (source.db.lower(), source.name.lower()) == ("semdb", "predictions"):
             query = verbatim(predictions_sql(library.connection, library.schema))
             replace_source(source, query, source.alias_column_names)
-        elif view := _definition(library.connection, source):
+        elif found := _definition(library.connection, source):
+            home, view = found
             query, renamed = view.expression, source.alias_column_names
             own = view.this.expressions if isinstance(view.this, exp.Schema) else []
-            inner = [table for table in query.find_all(exp.Table) if not cte_of(table)]
+            inner = [
+                table
+                for table in query.find_all(exp.Table)
+                if is_named(table) and not cte_of(table)
+            ]
             replace_source(source, query, [*renamed, *(c.name for c in own[len(renamed) :])])
             for table in inner:
-                # The query's CTEs must not capture the names that the view reads.
-                if cte_of(table):
+                # A view reads its own schema first, and never the CTEs of the query around it.
+                if not table.db and (home, table.name.lower()) in _objects(library.connection):
+                    table.set("db", exp.to_identifier(home, quoted=True))
+                elif cte_of(table):
                     table.set("db", exp.to_identifier(library.connection.catalog, quoted=True))
             pending, opened = pending + inner, opened + 1
 
 
-def _definition(connection: Connection, source: exp.Table) -> exp.Expr | None:
+def _objects(connection: Connection) -> list[tuple[str, ...]]:
+    return connection.remember("tables and views", lambda: connection.rows(_OBJECTS))
+
+
+def _definition(connection: Connection, source: exp.Table) -> tuple[str, exp.Expr] | None:
+    """A view's schema and CREATE statement."""
+    if source.catalog.lower() not in ("", connection.catalog.lower()):
+        return None
     for schema, name, sql, is_near in connection.remember("views", lambda: connection.rows(_VIEWS)):
         if name == source.name.lower() and (schema == source.db.lower() if source.db else is_near):
             try:
                 view = parse(sql) if sql else None
             except Error:
                 return None  # DuckDB can still read it, though nothing in it can be predicted
-            return view if view and isinstance(view.expression, exp.Query) else None
+            return (schema, view) if view and isinstance(view.expression, exp.Query) else None
     return None
