@@ -93,10 +93,8 @@ class CategoryModel:
     judge: ChoiceJudge
 
     @classmethod
-    def learn(
-        cls, examples: Examples, answers: pa.Array, listed: pa.Table | None
-    ) -> tuple[CategoryModel, Record]:
-        choices, places = Choices.of(answers, listed)
+    def learn(cls, examples: Examples, listed: pa.Table | None) -> tuple[CategoryModel, Record]:
+        choices, places = Choices.of(examples.answers, listed)
         everyone, rows = Target(places, len(choices), examples.folds), examples.rows
         target = everyone.take(slice(len(rows)))
         panel, said, measures = Panel.learn(examples, everyone)
@@ -125,7 +123,7 @@ class CategoryModel:
             )
             slots = case.candidates - len(choices)
             right |= (slots >= 0) & np.take_along_axis(found, slots.clip(min=0), axis=1)
-        judge, checked, chances = ChoiceJudge.learn(case, right, target.folds)
+        judge, checked, chances = ChoiceJudge.learn(case, right, target.folds, examples.like_gaps)
 
         def misses(scores: np.ndarray) -> np.ndarray:
             return 1.0 - right[checked][np.arange(len(scores)), scores.argmax(axis=1)]

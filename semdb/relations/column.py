@@ -44,12 +44,12 @@ class Learned:
 class ColumnRelation:
     """Valid while the database does not change."""
 
-    def __init__(self, context: Context, space: Space, store: Store) -> None:
+    def __init__(self, context: Context, space: Space, store: Store, world: bool) -> None:
         self.context, self._space, self._store = context, space, store
         self._name = f"{context.table.name}.{context.target.name}"
         gap_rows = context.gaps(MOST_GAPS)
         self.gaps = context.batch(gap_rows)
-        self.lesson = Lesson.of(context, self.gaps)
+        self.lesson = Lesson.of(context, self.gaps, world)
         self._version = f"{RECIPE}:{self.lesson.digest()}"
         learned = store.get(f"answers for {self._name}", self._version, Learned)
         if learned is None or (learned.space and learned.space != space.identity):

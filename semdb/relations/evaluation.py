@@ -98,7 +98,7 @@ def _shift(filled: pa.ChunkedArray, empty: pa.ChunkedArray) -> float:
 
 def _in_words(holdout: Holdout) -> str:
     words = "rows at random"
-    if holdout.in_periods:
+    if holdout.beyond:
         words = f"whole stretches of {holdout.group}, as the gaps lie beyond its known range"
     elif holdout.group:
         words = f"whole groups by {holdout.group}, as the gaps have values of it never seen filled"

@@ -7,52 +7,84 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from semdb.relations.context.clues import Clue
-from semdb.relations.features.hashing import ranges
+from semdb.relations.features.hashing import distinct, ranges
+from semdb.relations.features.places import Places
 from semdb.relations.features.views import Encode, Rows
-from semdb.relations.holdout import folds_of
+from semdb.relations.holdout import FOLDS, folds_of
 from semdb.relations.lesson import Lesson
 
 MOST_ANCHORS = 6000
 MOST_JUDGED = 16_000
+OFTEN_NEW = 0.2
 
 
 @dataclass
 class Examples:
     clues: list[Clue]
     rows: Rows
+    crowd: pa.Table
+    """The same rows and then more, in the clues that have too many values for a sample."""
+    answers: pa.Array
+    folds: np.ndarray
+    """An answer and a fold for each of the crowd."""
     anchors: int
     """How many of the first rows the hop keeps."""
     judged: np.ndarray
     """The rows of which every witness can speak as if it had never seen them."""
-    crowd: pa.Table
-    """The same rows and then more, in the clues that have too many values for a sample."""
-    folds: np.ndarray
-    """One for each of the crowd."""
+    like_gaps: np.ndarray
+    """Which of those to measure confidence on."""
+    unfamiliar: list[str]
+    """The clues whose words are often new, so that knowledge from elsewhere may help."""
+    places: Places
     may_encode: Callable[[], bool]
 
     @classmethod
-    def arrange(
-        cls, lesson: Lesson, encode: Encode, may_encode: Callable[[], bool]
-    ) -> tuple[Examples, np.ndarray]:
-        """The examples, and the order in which they took the crowd's rows."""
+    def of(cls, lesson: Lesson, encode: Encode, may_encode: Callable[[], bool]) -> Examples:
         holdout, sample, crowd = lesson.holdout, lesson.sample.values, lesson.crowd
         # Without the grouping clue, the crowd's other rows would give held-out groups away.
         if holdout.group not in (None, *crowd.values.column_names):
             crowd = lesson.sample
         units = holdout.units(crowd.values if holdout.group else pa.table({"": crowd.answers}))
-        # One row of each held-out group comes first, then a second of each, and so on.
-        by_unit = np.argsort(units[: len(sample)], kind="stable")
-        turns = np.empty(len(sample), int)
-        turns[by_unit] = ranges(np.unique(units[: len(sample)], return_counts=True)[1])[1]
-        first = np.argsort(turns, kind="stable")
+        first = _one_of_each_first(units[: len(sample)])
         order = np.append(first, np.arange(len(sample), len(units)))
-
-        anchors, in_order = min(MOST_ANCHORS, len(sample)), units[first]
-        unseen = ~np.isin(in_order, in_order[:anchors])
+        folds, anchors = folds_of(units)[order], min(MOST_ANCHORS, len(sample))
+        unseen = ~np.isin(units[first], units[first[:anchors]])
         judged = np.flatnonzero(unseen | (np.arange(len(sample)) < anchors))[:MOST_JUDGED]
-        rows = Rows(holdout.hide(sample).take(first), encode)
-        voters, folds = holdout.hide(crowd.values), folds_of(units)[order]
-        voters = voters.take(order) if voters.num_columns else voters
-        return cls(lesson.clues, rows, anchors, judged, voters, folds, may_encode), order
+
+        rows, voters = holdout.hide(sample).take(first), holdout.hide(crowd.values)
+        strings = (clue.name for clue in lesson.clues if clue.is_string)
+        unfamiliar = [c for c in strings if _is_unfamiliar(rows[c].combine_chunks(), folds)]
+        places = Places.among(unfamiliar if lesson.world else [], rows)
+        return cls(
+            lesson.clues + places.clues(),
+            Rows(places.added_to(rows), encode),
+            voters.take(order) if voters.num_columns else voters,
+            crowd.answers.take(order),
+            folds,
+            anchors,
+            judged,
+            holdout.like_gaps(sample)[first[judged]],
+            unfamiliar,
+            places,
+            may_encode,
+        )
+
+
+def _one_of_each_first(units: np.ndarray) -> np.ndarray:
+    """An order with one row of each unit, then a second of each, and so on."""
+    turns = np.empty(len(units), int)
+    turns[np.argsort(units, kind="stable")] = ranges(np.unique(units, return_counts=True)[1])[1]
+    return np.argsort(turns, kind="stable")
+
+
+def _is_unfamiliar(texts: pa.Array, folds: np.ndarray) -> bool:
+    values, which = distinct(texts)
+    wordy = pc.match_substring_regex(values, r"\pL{3}").to_numpy(zero_copy_only=False)
+    in_fold = np.zeros((len(values), FOLDS), bool)
+    in_fold[which, folds[: len(which)]] = True
+    # Two folds are few, unless they are half of all there are.
+    rare = in_fold.sum(axis=1) <= (2 if folds.max() > 4 else 1)
+    return bool(np.mean((wordy & rare)[which]) > OFTEN_NEW)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from semdb.relations.context.clues import Clue
-from semdb.relations.features.hashing import MISSING, keys_of, mix
+from semdb.relations.features.hashing import MISSING, keys_of, mix, positions
 
 FOLDS = 16
 PERIODS = 4
+FEWEST_NEAR = 50
 SURPRISE = np.log(1000)
 LEAST_NEW = 0.15
 LEAST_HIDDEN = 0.03
@@ -24,45 +27,30 @@ class Holdout:
 
     group: str | None = None
     """The clue whose values in the gaps are mostly new."""
-    in_periods: bool = False
-    """The gaps lie beyond its known range, so whole stretches of it are held out."""
+    beyond: int = 0
+    """1 if the gaps lie above its known range and -1 if below: whole periods are then held out."""
     grouped_share: float = 1.0
     hidden: tuple[tuple[str, float], ...] = ()
     """Clues that the gaps lack more often, and the share of examples to hide them from."""
 
     @classmethod
     def like(cls, gaps: pa.Table, examples: pa.Table, clues: list[Clue]) -> Holdout:
-        hidden, groups = [], []
+        hidden, groupings = [], []
         for clue in clues if len(gaps) else []:
             known, asked = examples[clue.name].combine_chunks(), gaps[clue.name].combine_chunks()
             lacking = _excess(asked.null_count, len(asked), known.null_count, len(known))
             if lacking >= LEAST_HIDDEN:
                 step = np.searchsorted(HIDDEN_STEPS, lacking - LEAST_HIDDEN)
                 hidden.append((clue.name, float(HIDDEN_STEPS[step])))
-            known, asked = known.drop_null(), asked.drop_null()
-            if (
-                clue.kind in ("bag", "kin")
-                or min(len(known) / len(examples), len(asked) / len(gaps)) < 0.5
-            ):
-                continue
-            values, counts = np.unique(keys_of(known), return_counts=True)
-            new = np.count_nonzero(~np.isin(keys_of(asked), values))
-            if len(values) > 1 and (alone := np.sum(counts == 1)) < 0.9 * len(known):
-                groups.append(
-                    (_excess(new, len(asked), alone, len(known)), len(values), clue.name, False)
-                )
-            if clue.is_numeric and len(values) > PERIODS:
-                known, asked = known.to_numpy(), asked.to_numpy()
-                beyond = np.sum((asked < known.min()) | (asked > known.max()))
-                groups.append(
-                    (_excess(beyond, len(asked), 2, len(known)), PERIODS, clue.name, True)
-                )
-        most = max((excess for excess, *_ in groups), default=0)
+            sparse = any(cells.null_count > len(cells) / 2 for cells in (known, asked))
+            if clue.kind not in ("bag", "kin") and not sparse:
+                groupings += _groupings(clue, known.drop_null(), asked.drop_null())
+        most = max((grouping.excess for grouping in groupings), default=0)
         if most < LEAST_NEW:
             return cls(hidden=tuple(hidden))
         # Holding out the coarsest grouping holds out the finer ones within it.
-        _, _, name, in_periods = min((g for g in groups if g[0] >= 0.8 * most), key=lambda g: g[1:])
-        return cls(name, in_periods, 1.0 if most > 0.65 else 0.5, tuple(hidden))
+        best = min((g for g in groupings if g.excess >= 0.8 * most), key=lambda g: g.groups)
+        return cls(best.clue, best.beyond, 1.0 if most > 0.65 else 0.5, tuple(hidden))
 
     def units(self, examples: pa.Table) -> np.ndarray:
         """A key for each example; those with the same key are held out together."""
@@ -71,12 +59,19 @@ class Holdout:
             return alone
         cells = examples[self.group].combine_chunks()
         keys = keys_of(cells)
-        if self.in_periods:
-            numbers = cells.to_numpy(zero_copy_only=False)
-            edges = np.nanquantile(numbers, np.linspace(0, 1, PERIODS + 1)[1:-1])
-            return np.where(keys == MISSING, alone, mix(np.searchsorted(edges, numbers), 2))
+        if self.beyond:
+            return np.where(keys == MISSING, alone, mix(_periods(cells), 2))
         together = (keys != MISSING) & (mix(keys, 3) % 100 < 100 * self.grouped_share)
         return np.where(together, keys, alone)
+
+    def like_gaps(self, examples: pa.Table) -> np.ndarray:
+        """All the examples or, if the gaps lie beyond them, those of the nearest period."""
+        if not self.beyond:
+            return np.ones(len(examples), bool)
+        periods = _periods(examples[self.group].combine_chunks())
+        known = periods[periods >= 0]
+        nearest = periods == (known.max() if self.beyond > 0 else known.min())
+        return nearest if nearest.sum() >= FEWEST_NEAR else np.ones(len(examples), bool)
 
     def hide(self, examples: pa.Table) -> pa.Table:
         # One lot for each row, since cells tend to go missing together.
@@ -86,6 +81,33 @@ class Holdout:
                 cells = examples[name].take(pa.array(np.arange(len(lots)), mask=lots < share))
                 examples = examples.set_column(examples.column_names.index(name), name, cells)
         return examples
+
+
+class _Grouping(NamedTuple):
+    excess: float
+    groups: int
+    clue: str
+    beyond: int
+
+
+def _groupings(clue: Clue, known: pa.Array, asked: pa.Array) -> Iterator[_Grouping]:
+    """The ways in which the gaps' values may be new, and how many more than usual are."""
+    values, counts = np.unique(keys_of(known), return_counts=True)
+    if len(values) > 1 and (alone := np.sum(counts == 1)) < 0.9 * len(known):
+        new = np.sum(positions(values, keys_of(asked)) < 0)
+        yield _Grouping(_excess(new, len(asked), alone, len(known)), len(values), clue.name, 0)
+    for side in (1, -1) if clue.is_numeric and len(values) > PERIODS else ():
+        outside = np.sum(side * asked.to_numpy() > np.max(side * known.to_numpy()))
+        yield _Grouping(_excess(outside, len(asked), 1, len(known)), PERIODS, clue.name, side)
+
+
+def _periods(cells: pa.Array) -> np.ndarray:
+    numbers = cells.to_numpy(zero_copy_only=False)
+    edges = np.nanquantile(numbers, np.linspace(0, 1, PERIODS + 1)[1:-1])
+    periods = np.searchsorted(edges[edges < np.nanmax(numbers)], numbers)
+    # Where the greatest value is very common, it is a period of its own.
+    periods += (numbers == np.nanmax(numbers)) & (edges[-1] == np.nanmax(numbers))
+    return np.where(np.isnan(numbers), -1, periods)
 
 
 def folds_of(units: np.ndarray) -> np.ndarray:

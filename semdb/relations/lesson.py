@@ -37,9 +37,10 @@ class Lesson:
     """The sample's rows and then more, in the clues that have too many values for a sample."""
     listed: pa.Table | None
     holdout: Holdout
+    world: bool
 
     @classmethod
-    def of(cls, context: Context, gaps: Batch) -> Lesson:
+    def of(cls, context: Context, gaps: Batch, world: bool) -> Lesson:
         table, target = context.table, context.target
         filled = context.filled(MOST_IN_CROWD)
         if len(filled) < FEWEST_EXAMPLES:
@@ -57,7 +58,7 @@ class Lesson:
             crowd = context.batch(filled, only=_varied(context, sample))
         holdout = Holdout.like(gaps.values, sample.values, context.clues)
         is_date, listed = target.role == "date", context.listed_answers()
-        return cls(table.name, is_date, context.clues, sample, crowd, listed, holdout)
+        return cls(table.name, is_date, context.clues, sample, crowd, listed, holdout, world)
 
     def digest(self) -> str:
         parts = [self.sample.digests, self.crowd.digests, keys_of(self.crowd.answers)]
@@ -65,7 +66,9 @@ class Lesson:
             spellings = pc.unique(self.crowd.answers)
             parts.append(np.frombuffer(spellings.buffers()[-1], np.uint8))
         parts += [keys_of(c.combine_chunks()) for c in (self.listed or pa.table({})).columns]
-        digest = hashlib.sha256(repr((self.table, self.is_date, self.clues, self.holdout)).encode())
+        digest = hashlib.sha256(
+            repr((self.table, self.is_date, self.clues, self.holdout, self.world)).encode()
+        )
         for part in parts:
             digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()

@@ -46,7 +46,7 @@ class Library:
 
         def relation() -> ColumnRelation:
             context = Context(self.connection, self.schema, table, column)
-            return ColumnRelation(context, self.space, self.store)
+            return ColumnRelation(context, self.space, self.store, self.world)
 
         return self.connection.remember(("relation", table.name, column.name), relation)
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from semdb.relations.categories import CategoryModel
 from semdb.relations.evidence import Wording
 from semdb.relations.examples import Examples
+from semdb.relations.features.places import Places
 from semdb.relations.features.views import Encode, Rows
 from semdb.relations.lesson import Lesson
 from semdb.relations.numbers import NumberModel
@@ -18,6 +19,7 @@ from semdb.relations.record import Record
 
 @dataclass
 class Model:
+    places: Places
     kind: CategoryModel | NumberModel
     wording: Wording
 
@@ -25,16 +27,15 @@ class Model:
     def learn(
         cls, lesson: Lesson, encode: Encode, may_encode: Callable[[], bool]
     ) -> tuple[Model, Record]:
-        examples, order = Examples.arrange(lesson, encode, may_encode)
-        answers = lesson.crowd.answers.take(order)
+        examples = Examples.of(lesson, encode, may_encode)
         kind: CategoryModel | NumberModel
-        if pa.types.is_floating(answers.type):
-            kind, record = NumberModel.learn(examples, answers)
+        if pa.types.is_floating(examples.answers.type):
+            kind, record = NumberModel.learn(examples)
         else:
-            kind, record = CategoryModel.learn(examples, answers, lesson.listed)
+            kind, record = CategoryModel.learn(examples, lesson.listed)
         dates = [clue.name for clue in lesson.clues if clue.kind == "date"]
-        return cls(kind, Wording(lesson.table, lesson.is_date, dates)), record
+        return cls(examples.places, kind, Wording(lesson.table, lesson.is_date, dates)), record
 
     def predict(self, clues: pa.Table, encode: Encode) -> pa.Table:
         """One row of answers for each row of clues. It reads no database and changes nothing."""
-        return self.kind.predict(Rows(clues, encode), self.wording)
+        return self.kind.predict(Rows(self.places.added_to(clues), encode), self.wording)

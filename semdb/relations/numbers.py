@@ -97,8 +97,8 @@ class NumberModel:
     spread: Spread
 
     @classmethod
-    def learn(cls, examples: Examples, recorded: pa.Array) -> tuple[NumberModel, Record]:
-        answers, rows = recorded.to_numpy(), examples.rows
+    def learn(cls, examples: Examples) -> tuple[NumberModel, Record]:
+        answers, rows = examples.answers.to_numpy(), examples.rows
         numbers, quartiles = Numbers.of(answers), np.quantile(answers, [0.25, 0.75])
         everyone = Target(numbers.squash(answers), 0, examples.folds)
         panel, said, measures = Panel.learn(examples, everyone)
@@ -110,12 +110,15 @@ class NumberModel:
 
         case = hearing.case(rows, said, measures, lined).take(examples.judged)
         target, truths = everyone.take(examples.judged), answers[examples.judged]
-        judge, _, estimates = NumberJudge.learn(case, target.answers, target.folds)
+        judge, estimates = NumberJudge.learn(case, target.answers, target.folds)
         misses = truths - numbers.settle(estimates)
         spread, spreads = Spread.learn(
             case, estimates, misses / numbers.stretch(estimates), target.folds
         )
-        spreads = spreads * numbers.stretch(estimates)
+        spreads, hops = spreads * numbers.stretch(estimates), numbers.settle(case.estimates[:, 0])
+        spreads, misses, truths, hops = (
+            a[examples.like_gaps] for a in (spreads, misses, truths, hops)
+        )
 
         doubt, tolerance = Doubt.learn(spreads, misses), float(np.ptp(quartiles) / 4)
         scale = Scale(numbers.low, numbers.high, numbers.decimals, tolerance, doubt, spreads)
@@ -123,7 +126,7 @@ class NumberModel:
             len(answers),
             np.abs(misses),
             np.abs(truths - numbers.centre),
-            np.abs(truths - numbers.settle(case.estimates[:, 0])),
+            np.abs(truths - hops),
             doubt.confidence(spreads, tolerance),
             panel.reliance(),
             scale,

@@ -3,11 +3,12 @@
 from semdb.world.climate import climates_meant
 from semdb.world.facts import FACTS, Fact, fact_called, spellings
 from semdb.world.linking import link
-from semdb.world.locating import locate, places_in
+from semdb.world.locating import LOCATED, locate, places_in
 from semdb.world.places import Places
 
 __all__ = [
     "FACTS",
+    "LOCATED",
     "Fact",
     "Places",
     "climates_meant",

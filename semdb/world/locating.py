@@ -12,20 +12,20 @@ from semdb.world.columns import SAMPLE, distinct, is_text, sample
 from semdb.world.gazetteer import CITY, CODE, gazetteer, spans
 from semdb.world.words import fold, lists
 
+LOCATED = ("latitude", "longitude", "country", "region", "climate_group")
 LIKELY = 0.3  # A place less likely than this is too doubtful to give.
 LONGEST_PLACE, LONGEST_NAME = 4, 14  # In words. Anything longer than a name is prose.
 _LONGEST_TEXT = 120
 
 
 def locate(names: pa.Array, *, within_text: bool) -> pa.Table:
-    """The latitude, longitude, country and region of each name, or of a place named within it."""
+    """The `LOCATED` facts of each name, or of a place named within it."""
     strings, name = distinct(names)
     place = _likeliest(named(strings, misspelt=False))
     if within_text:
         inner = _likeliest(_within(strings))
         place = np.where(inner >= 0, inner, place)
-    wanted = ("latitude", "longitude", "country", "region")
-    return pa.table({fact: facts.values(fact, place) for fact in wanted}).take(name)
+    return pa.table({fact: facts.values(fact, place) for fact in LOCATED}).take(name)
 
 
 def places_in(names: pa.Array) -> Literal["whole", "within"] | None:

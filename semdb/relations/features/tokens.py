@@ -31,7 +31,7 @@ def value(strings: pa.Array) -> Found:
 
 def letters(strings: pa.Array) -> Found:
     """Runs of letters, and the first few apart, since a code's prefix often says what it is."""
-    text, owners, hashes = _plain(strings), [], []
+    text, owners, hashes = padded(pc.utf8_lower(strings)), [], []
     for length in GRAM_LENGTHS:
         owner, place = ranges((np.diff(text.bounds) - length + 1).clip(min=0))
         starts = text.bounds[owner] + place

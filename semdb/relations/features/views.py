@@ -71,7 +71,12 @@ class Rank:
         """The rank, and whether it is missing."""
         numbers = _part(rows.column(self.clue), self.way)
         missing = np.isnan(numbers)
-        ranks = np.where(missing, 0.5, np.interp(numbers, self.knots, self.ranks))
+        ranks = np.interp(numbers, self.knots, self.ranks)
+        if self.way == "value":
+            # Ranks alone would close the wide gaps between clusters, and stretch the clusters.
+            low, high = np.interp([0.01, 0.99], self.ranks, self.knots)
+            ranks = (ranks + ((numbers - low) / (high - low or 1)).clip(-0.1, 1.1)) / 2
+        ranks = np.where(missing, 0.5, ranks)
         return np.column_stack([ranks - 0.5, missing * 0.5]).astype(np.float32)
 
 

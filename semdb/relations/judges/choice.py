@@ -68,25 +68,20 @@ class ChoiceJudge:
 
     @classmethod
     def learn(
-        cls, case: Case, right: np.ndarray, folds: np.ndarray
+        cls, case: Case, right: np.ndarray, folds: np.ndarray, like_gaps: np.ndarray
     ) -> tuple[ChoiceJudge, np.ndarray, np.ndarray]:
         """The judge, the rows that it was checked on, and its held-out chances for them."""
         features, usual = case.linear()
         weights = softmax.fit(features, case.present, right, usual, PULL)
-        chances, checked = (
-            softmax.chances(features, case.present, weights),
-            np.ones(len(right), bool),
-        )
-        if len(right) < 3000:
-            for part in parts_of(folds, 0):
-                others = softmax.fit(
-                    features[~part], case.present[~part], right[~part], usual, PULL
-                )
-                chances[part] = softmax.chances(features[part], case.present[part], others)
+        chances, checked = softmax.chances(features, case.present, weights), like_gaps
+        for part in parts_of(folds, 0):
+            rest = features[~part], case.present[~part], right[~part]
+            others = softmax.fit(*rest, usual, PULL, start=weights)
+            chances[part] = softmax.chances(features[part], case.present[part], others)
 
         boosted, open_ = None, _open(chances)
         owners = np.nonzero(open_)[0]
-        parts = parts_of(folds[owners], len(np.unique(owners)))
+        parts = parts_of(folds[owners], len(np.unique(owners)) * like_gaps.all())
         if len(np.unique(owners)) >= FEWEST_TO_BOOST and parts:
             start = _logit(chances[open_])
             detailed = case.detailed(chances, open_)
@@ -97,7 +92,7 @@ class ChoiceJudge:
                 < 0.995 * _loss(start, right[open_])[held].mean()
             ):
                 boosted, chances = trees, _corrected(chances, open_, added)
-                checked = np.isin(folds % PARTS, folds[owners][held] % PARTS)
+                checked = like_gaps & np.isin(folds % PARTS, folds[owners][held] % PARTS)
 
         chances, right = chances[checked], right[checked]
         best = chances.argmax(axis=1)[:, None]

@@ -59,10 +59,10 @@ class NumberJudge:
     @classmethod
     def learn(
         cls, case: Case, answers: np.ndarray, folds: np.ndarray
-    ) -> tuple[NumberJudge, np.ndarray, np.ndarray]:
-        """The judge, the rows that it was checked on, and its held-out estimates for all."""
+    ) -> tuple[NumberJudge, np.ndarray]:
+        """The judge, and its held-out estimates."""
         weights = _blend(case.estimates, answers)
-        estimates, checked = case.estimates @ weights, np.ones(len(answers), bool)
+        estimates = case.estimates @ weights
         if len(answers) < 3000:
             for part in parts_of(folds, 0):
                 estimates[part] = case.estimates[part] @ _blend(
@@ -76,7 +76,7 @@ class NumberJudge:
             )
             if np.abs(misses - added).mean() < 0.995 * scale:
                 judge.boosted, estimates = trees, estimates + added
-        return judge, checked, estimates
+        return judge, estimates
 
     def weigh(self, case: Case) -> np.ndarray:
         estimates = case.estimates @ self.weights

@@ -14,7 +14,12 @@ def chances(features: np.ndarray, present: np.ndarray, weights: np.ndarray) -> n
 
 
 def fit(
-    features: np.ndarray, present: np.ndarray, right: np.ndarray, usual: np.ndarray, pull: float
+    features: np.ndarray,
+    present: np.ndarray,
+    right: np.ndarray,
+    usual: np.ndarray,
+    pull: float,
+    start: np.ndarray | None = None,
 ) -> np.ndarray:
     """The likeliest weights, drawn towards the `usual` ones, by Newton's method."""
     flat, missed = features.reshape(-1, len(usual)), ~right.any(axis=1)
@@ -25,7 +30,7 @@ def fit(
         loss = -np.log(of_truth.clip(min=1e-7), dtype=float).sum()
         return loss + pull / 2 * np.square(weights - usual).sum(), p
 
-    weights = usual.astype(float)
+    weights = (usual if start is None else start).astype(float)
     loss, p = cost(weights)
     for _ in range(20):
         weighted = features * p[..., None]

@@ -15,7 +15,7 @@ from semdb.relations.witnesses.testimony import Target, Testimony, one_hot, scal
 TREES = 64
 SEEN_SHARE = 0.625
 CODE_WIDTH = 8
-FEATURE_SHARE = 0.4
+FEATURE_SHARE = 0.6
 LEAF = 2
 
 

@@ -22,6 +22,8 @@ RATE = 0.35
 MOST_VIEWS = 56
 LEAST_NOISE = 0.01
 LEAST_SHARE = 0.004
+TETHER = 0.3
+SCALE = 1.0
 
 
 def kernel(squared: np.ndarray) -> np.ndarray:
@@ -107,6 +109,7 @@ class Search:
         self.spreads, self.shares, self.noise = np.zeros(0), np.zeros(0), 0.1
         # Few examples support only a few steps away from equal weights.
         self.rate = RATE * min(1, (count / 400) ** 0.5)
+        self.tether = TETHER / min(count, BATCH) * max(1, 300 / count)
         if len(views) > MOST_VIEWS:
             promise = np.array([self._alignment(view) for view in views])
             views = [views[i] for i in np.sort(np.argsort(-promise, kind="stable")[:MOST_VIEWS])]
@@ -122,13 +125,15 @@ class Search:
         self.views, self.shares = self.views + views, np.append(self.shares, shares)
         self.spreads = np.append(self.spreads, np.maximum(spreads, 1e-3))
 
-    def descend(self, steps: int = STEPS) -> None:
+    def descend(self, part: float = 1) -> None:
+        steps = round(STEPS * part)
         logs = np.log(np.append(self.shares, self.noise).clip(min=1e-9))
         drift, size = np.zeros_like(logs), np.zeros_like(logs)
         for step in range(1, steps + 1):
             weights = self.shares / self.spreads
             _, slope = self.trials[step % len(self.trials)].error(weights, self.noise)
             slope = slope * np.append(weights, self.noise)
+            slope[:-1] += self.tether * (logs[:-1] - logs[:-1].mean())
             drift, size = 0.6 * drift + 0.4 * slope, 0.9 * size + 0.1 * slope**2
             typical = np.sqrt(size / (1 - 0.9**step))
             move = drift / (1 - 0.6**step) / (typical + 0.1 * typical.mean() + 1e-9)
@@ -145,7 +150,7 @@ class Search:
         gain = 1 - self.error(self.shares) / error
         LOG.append((view.clue, round(gain, 3)))
         if gain > least_gain:
-            self.descend(STEPS // 3)
+            self.descend(1 / 3)
             return
         self.views, self.spreads, self.shares = self.views[:-1], self.spreads[:-1], before
         for trial in self.trials:
@@ -157,9 +162,18 @@ class Search:
 
     def metric(self) -> Metric:
         shares = self.shares / self.shares.sum()
-        kept = np.flatnonzero(shares >= LEAST_SHARE)
-        weights = (self.shares / self.spreads)[kept]
+        kept = np.flatnonzero(np.maximum(shares, self._near_shares() / 5) >= LEAST_SHARE)
+        weights = (self.shares / self.spreads)[kept] * SCALE
         return Metric([self.views[i] for i in kept], weights, shares[kept], self.noise)
+
+    def _near_shares(self) -> np.ndarray:
+        """Each view's part in the distance between rows that are near each other."""
+        trial, weights = self.trials[0], (self.shares / self.spreads).astype(np.float32)
+        size = len(trial.rows)
+        nearest = np.argsort((weights @ trial.distances).reshape(size, size), axis=1)[:, 1:4]
+        pairs = (nearest + size * np.arange(size)[:, None]).ravel()
+        parts = trial.distances[:, pairs] * weights[:, None]
+        return (parts / (parts.sum(axis=0) + 1e-9)).mean(axis=1)
 
     def _alignment(self, view: View) -> float:
         """How far rows that are close in this view alone have the same answer."""

@@ -5,11 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from semdb.relations.examples import Examples
-from semdb.relations.features.hashing import distinct
 from semdb.relations.features.measures import Measures
 from semdb.relations.features.views import Meaning, Rank, Rows, cheap_views
 from semdb.relations.witnesses.forest import Forest
@@ -36,7 +33,10 @@ class Panel:
         """The panel, and its held-out testimony on the examples with their measures."""
         rows, target = examples.rows, everyone.take(slice(len(examples.rows)))
         views = [view for clue in examples.clues for view in cheap_views(clue, rows)]
-        search = Search(views, rows, target)
+        # Alphabetical order tells codes apart. Among words, it is only something to split on.
+        codes = {v.clue for v in views if v.way == "letters"}
+        codes -= {v.clue for v in views if v.way == "phrases"}
+        search = Search([v for v in views if v.way != "order" or v.clue in codes], rows, target)
         search.descend()
         _try_meanings(search, examples)
         metric = search.metric()
@@ -47,11 +47,13 @@ class Panel:
         kept = {view.clue for view in search.views}
         polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
         votes, votes_said = Votes.learn(polled, rows.values, target, (examples.crowd, everyone))
+        weighty = {(view.clue, view.way) for view in metric.views}
         ranks = [
             view
-            for view in search.views
+            for view in views
             if isinstance(view, Rank)
-            and (view.way in ("value", "order") or _among(view, metric.views))
+            and view.clue in kept
+            and (view.way in ("value", "order") or (view.clue, view.way) in weighty)
         ]
         measures = Measures.learn(ranks, list(zip(metric.views, metric.shares, strict=True)), rows)
         measured = measures.of(rows)
@@ -72,33 +74,14 @@ class Panel:
         return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
 
 
-def _among(view, views):
-    return any(view is other for other in views)
-
-
 def _try_meanings(search: Search, examples: Examples) -> None:
     """Encoding is the dearest step, so a text earns it on a sample first."""
     shares = search.shares / search.shares.sum()
-    wording = {
-        clue.name: sum(
-            share
-            for view, share in zip(search.views, shares, strict=True)
-            if view.clue == clue.name and view.way in ("letters", "phrases")
-        )
-        for clue in examples.clues
-        if clue.is_string and _is_wordy(examples.rows.column(clue.name), search)
-    }
+    wording = dict.fromkeys(examples.unfamiliar, 0.0)
+    for view, share in zip(search.views, shares, strict=True):
+        if view.clue in wording and view.way in ("letters", "phrases"):
+            wording[view.clue] += share
     least = LEAST_WORDING if len(examples.rows) > SMALL_TABLE else 0
     tried = [c for c in sorted(wording, key=lambda c: -wording[c]) if wording[c] >= least]
     for clue in tried[:MOST_MEANINGS] if tried and examples.may_encode() else []:
         search.attempt(Meaning(clue), LEAST_GAIN)
-
-
-def _is_wordy(texts: pa.Array, search: Search) -> bool:
-    """Made of words, and often new to the other folds: a familiar value needs no meaning."""
-    values, which = distinct(texts)
-    wordy = pc.match_substring_regex(values, r"\pL{3}").to_numpy(zero_copy_only=False)
-    folds = search.target.folds
-    pairs = np.unique(which.astype(np.int64) * (folds.max() + 1) + folds)
-    in_few_folds = np.bincount(pairs // (folds.max() + 1)) <= 2
-    return bool(np.mean((wordy & in_few_folds)[which]) > 0.2)

@@ -85,7 +85,9 @@ class Spans:
     def learn(
         cls, clue: str, texts: pa.Array, values: pa.Array, target: Target
     ) -> tuple[Spans, Spotted] | None:
-        if np.mean(np.bincount(target.answers)[target.answers] == 1) < LEAST_NEW:
+        in_fold = np.zeros((target.choices, target.folds.max() + 1), bool)
+        in_fold[target.answers, target.folds] = True
+        if np.mean(in_fold.sum(axis=1)[target.answers] == 1) < LEAST_NEW:
             return None
         answers, cuts = spelling_keys(values)[target.answers], Cuts(texts[:SAMPLE])
         right = cuts.keys == answers[cuts.owners]
