@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semdb.relations.library import Library
+from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote
 from semdb.tables.recorded import predicted_cells
 from semdb.tables.rows import ROW, numbered
@@ -15,6 +16,8 @@ from semdb.tables.values import is_measured, typed_sql
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
+
+FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,22 @@ class Answers:
     """Whether rows without a line have no answer, rather than their own cell."""
 
 
+def among_rows(connection: Connection, rows: pa.Table | None) -> str:
+    """The condition that keeps `rows`, a table of one column, or all."""
+    if rows is None:
+        return "true"
+    if len(rows) > FEW_ROWS:
+        return f"{ROW} IN (FROM {connection.lend(rows)})"
+    # Spelt out, they let DuckDB skip the rest of the table.
+    return f"{ROW} IN ({', '.join(map(str, rows[0].drop_null().to_pylist())) or 'NULL'})"
+
+
 def answers_for(
     library: Library, table: Table, column: Column, rows: pa.Table | None, wanted: Wanted
 ) -> Answers:
     """For `rows`, a table of one column, or for all."""
     connection, cell = library.connection, quote(column.name)
-    among = "true" if rows is None else f"{ROW} IN (FROM {connection.lend(rows)})"
+    among = among_rows(connection, rows)
     parts = []
     gaps = connection.arrow(
         f"SELECT {ROW} FROM {numbered(table)} WHERE {cell} IS NULL AND {among} ORDER BY 1"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semdb.errors import Error, unknown
-from semdb.plan.answers import Answers, Wanted, answers_for
+from semdb.plan.answers import Answers, Wanted, among_rows, answers_for
 from semdb.relations.library import Library
 from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, numbered
@@ -73,10 +73,9 @@ def complete(library: Library, path: Path, rows: pa.Table | None, wanted: Wanted
     if not path.links:
         return answers_for(library, path.table, path.column, rows, wanted)
     connection, table = library.connection, path.table
-    among = "true" if rows is None else f"{ROW} IN (FROM {connection.lend(rows)})"
     routes = connection.arrow(f"""
         SELECT {ROW} AS row, {ROW} AS reached, 1::DOUBLE AS chance, NULL::VARCHAR AS evidence
-        FROM {numbered(table)} WHERE {among}""")
+        FROM {numbered(table)} WHERE {among_rows(connection, rows)}""")
     for link in path.links:
         routes = _follow(library, table, link, routes)
         table = library.schema.table(link.parent)
