@@ -53,13 +53,13 @@ def is_plain_bert(folder: Path) -> bool:
 class Bert:
     """The forward pass of Devlin et al. (2019). States have the shape (tokens, width)."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tuned: dict[str, np.ndarray]) -> None:
         self._config = _settings(folder / "config.json")
         self.width: int = self._config["hidden_size"]
         self._device, dtype = best_device()
         self._batch_tokens = BATCH_TOKENS_CPU if self._device.type == "cpu" else BATCH_TOKENS_GPU
         self._weights = {
-            name: tensor.to(self._device, dtype)
+            name: torch.as_tensor(tuned.get(name, tensor)).to(self._device, dtype)
             for name, tensor in load_file(folder / "model.safetensors").items()
         }
         limit = _settings(folder / "sentence_bert_config.json").get("max_seq_length") or MOST_TOKENS

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from semdb.space import hub
 from semdb.space.model import Encoder
+from semdb.space.tuning import Tuning
 
 
 class SentenceModel:
@@ -12,17 +13,18 @@ class SentenceModel:
         self.name = name
 
     def fingerprint(self) -> str:
-        return hub.fingerprint(self.name, self._folder)
+        return hub.fingerprint(self.name, self.folder)
 
-    def load(self) -> Encoder:
+    def load(self, tuning: Tuning | None = None) -> Encoder:
         from semdb.space.bert import Bert, is_plain_bert
 
-        if is_plain_bert(self._folder):
-            return Bert(self._folder)
+        tuned = {name: array.copy() for name, array in tuning.weights.items()} if tuning else {}
+        if is_plain_bert(self.folder):
+            return Bert(self.folder, tuned)
         from semdb.space.transformer import AnyModel
 
-        return AnyModel(self._folder)
+        return AnyModel(self.folder, tuned)
 
     @cached_property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         return hub.folder_of(self.name, owner="sentence-transformers/")

@@ -6,7 +6,8 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -19,6 +20,7 @@ from semdb.space import words
 from semdb.space.cache import VectorCache, keys_of
 from semdb.space.model import Encoder, Model, SpaceUnavailable, unavailable, unit_rows
 from semdb.space.sentences import SentenceModel
+from semdb.space.tuning import Tuning
 from semdb.store import Store
 
 if TYPE_CHECKING:
@@ -54,7 +56,7 @@ class Space:
         was learned without the model is learned again once it is there.
         """
         if isinstance(self._fingerprint, str):
-            return f"{RECIPE}:{self._fingerprint}"
+            return f"{RECIPE}:{self._fingerprint}{self._tuning.digest if self._tuning else ''}"
         if self._source is None:
             return "unavailable"
         raise self._fingerprint
@@ -92,6 +94,31 @@ class Space:
                 known = pa.array(dict.fromkeys(self._loaded().vocabulary()), pa.string())
                 self._store.put(entry, self.identity, known)
             return known
+
+    def folder_to_tune(self) -> Path:
+        if not isinstance(self._model, SentenceModel):
+            raise Error(
+                "Word vectors have no encoder to tune. Connect without space=, or with a "
+                "sentence-transformers model."
+            )
+        self._loaded()
+        return self._model.folder
+
+    def with_tuning(self, tuning: Tuning) -> Space:
+        """The same model with other weights, to try out. It leaves nothing in the store."""
+        trial = Space(self._source, Store(None))
+        trial.adopt(tuning)
+        return trial
+
+    def adopt(self, tuning: Tuning) -> None:
+        self._store.put(f"tuning of {self._fingerprint}", str(RECIPE), tuning)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Takes up the weights that the store holds now: the pretrained ones, if it has none."""
+        with self._lock:
+            for name in ("identity", "_tuning", "_encoder"):
+                vars(self).pop(name, None)
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
         entry = f"vectors of {self._model.name}"
@@ -141,9 +168,15 @@ class Space:
         return self._attempt(self._model.fingerprint)
 
     @cached_property
+    def _tuning(self) -> Tuning | None:
+        return self._store.get(f"tuning of {self._fingerprint}", str(RECIPE), Tuning)
+
+    @cached_property
     def _encoder(self) -> Encoder | SpaceUnavailable:
         if isinstance(self._fingerprint, SpaceUnavailable):
             return self._fingerprint
+        if self._tuning and isinstance(self._model, SentenceModel):
+            return self._attempt(partial(self._model.load, self._tuning))
         return self._attempt(self._model.load)
 
     def _attempt(self, step: Callable[[], T]) -> T | SpaceUnavailable:

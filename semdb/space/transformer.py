@@ -18,7 +18,7 @@ TEXTS_SORTED_AT_ONCE = 4_096
 class AnyModel:
     """Batches hold texts of one length in tokens: no padding to compute, or to sway a vector."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tuned: dict[str, np.ndarray]) -> None:
         device, dtype = best_device()
         with no_progress_bars(), torch.random.fork_rng(devices=[]):
             model = SentenceTransformer(
@@ -26,6 +26,8 @@ class AnyModel:
             )
         if hasattr(model[0], "auto_model"):
             model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
+            weights = {name: torch.tensor(array) for name, array in tuned.items()}
+            model[0].auto_model.load_state_dict(weights, strict=False)
         self._model = model.to(dtype)
         self.width: int = model.get_embedding_dimension() or len(model.encode("width"))
 

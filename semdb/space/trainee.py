@@ -1,0 +1,69 @@
+"""A sentence encoder in training. Importing this module takes seconds.
+
+Only biases and normalisation gains move (BitFit, Ben Zaken et al. 2022): about a thousandth of the
+weights, which makes a step cheap and the result small.
+"""
+
+from pathlib import Path
+
+import torch
+from sentence_transformers import SentenceTransformer
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize
+
+from semdb.errors import Error
+from semdb.space.device import best_device
+from semdb.space.quiet import no_progress_bars
+from semdb.space.tuning import Tuning
+
+MOST_TOKENS = 64
+LEARNING_RATE = 0.01
+WARM_UP = 0.1
+SHARPNESS = 20.0
+
+
+class Trainee:
+    def __init__(self, folder: Path, steps: int) -> None:
+        self._device, self._dtype = best_device()
+        with no_progress_bars(), torch.random.fork_rng(devices=[]):
+            model = SentenceTransformer(
+                str(folder),
+                device=str(self._device),
+                local_files_only=True,
+                trust_remote_code=False,
+            )
+        if not hasattr(model[0], "auto_model"):
+            raise Error("Only a transformer can be tuned. Connect with the default space=.")
+        model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
+        # Evaluation mode leaves out dropout, and with it all chance.
+        self._model = model.float().eval().requires_grad_(False)
+        self._weights = {
+            name: weight.requires_grad_()
+            for name, weight in model[0].auto_model.named_parameters()
+            if weight.ndim == 1 and not name.startswith("pooler")
+        }
+        self._optimizer = torch.optim.Adam(self._weights.values(), LEARNING_RATE)
+        self._schedule = torch.optim.lr_scheduler.LambdaLR(
+            self._optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+        )
+
+    @torch.enable_grad()
+    def step(self, sentences: list[str], options: list[str], answers: list[int]) -> None:
+        """Draws each sentence towards its answer, and away from the other options."""
+        scores = SHARPNESS * self._encode(sentences) @ self._encode(options).T
+        cross_entropy(scores, torch.tensor(answers, device=self._device)).backward()
+        torch.nn.utils.clip_grad_norm_(self._weights.values(), 1.0)
+        self._optimizer.step()
+        self._schedule.step()
+        self._optimizer.zero_grad()
+
+    def tuning(self) -> Tuning:
+        return Tuning({name: w.detach().cpu().numpy() for name, w in self._weights.items()})
+
+    def _encode(self, texts: list[str]) -> Tensor:
+        features = {
+            name: value.to(self._device) if isinstance(value, Tensor) else value
+            for name, value in self._model.preprocess(texts).items()
+        }
+        with torch.autocast(self._device.type, torch.bfloat16, self._dtype == torch.bfloat16):
+            return normalize(self._model(features)["sentence_embedding"].float())
