@@ -96,8 +96,8 @@ class CategoryModel:
     def learn(cls, examples: Examples, listed: pa.Table | None) -> tuple[CategoryModel, Record]:
         choices, places = Choices.of(examples.answers, listed)
         everyone, rows = Target(places, len(choices), examples.folds), examples.rows
-        target = everyone.take(slice(len(rows)))
-        panel, said, measures = Panel.learn(examples, everyone)
+        panel, judged, said, measures = Panel.learn(examples, everyone)
+        rows, target = rows.take(judged, panel.hop.metric.views), everyone.take(judged)
 
         strings = [clue.name for clue in examples.clues if clue.is_string]
         meaning = next((v for v in panel.hop.metric.views if isinstance(v, Meaning)), None)
@@ -112,18 +112,15 @@ class CategoryModel:
 
         counts = np.tile(choices.counts, (everyone.folds.max() + 1, 1))
         np.subtract.at(counts, (everyone.folds, places), 1)
-        case = hearing.case(rows, said, measures, spotted, counts, target.folds).take(
-            examples.judged
-        )
-        target = target.take(examples.judged)
+        case = hearing.case(rows, said, measures, spotted, counts, target.folds)
         right = case.candidates == target.answers[:, None]
         if spotted:
-            found = (
-                spotted.keys[examples.judged] == spelling_keys(choices.values)[target.answers, None]
-            )
+            found = spotted.keys == spelling_keys(choices.values)[target.answers, None]
             slots = case.candidates - len(choices)
             right |= (slots >= 0) & np.take_along_axis(found, slots.clip(min=0), axis=1)
-        judge, checked, chances = ChoiceJudge.learn(case, right, target.folds, examples.like_gaps)
+        judge, checked, chances = ChoiceJudge.learn(
+            case, right, target.folds, examples.like_gaps[judged]
+        )
 
         def misses(scores: np.ndarray) -> np.ndarray:
             return 1.0 - right[checked][np.arange(len(scores)), scores.argmax(axis=1)]

@@ -16,8 +16,7 @@ from semdb.relations.features.views import Encode, Rows
 from semdb.relations.holdout import FOLDS, folds_of
 from semdb.relations.lesson import Lesson
 
-MOST_ANCHORS = 6000
-MOST_JUDGED = 16_000
+MOST_JUDGED = 12_000
 OFTEN_NEW = 0.2
 
 
@@ -30,12 +29,10 @@ class Examples:
     answers: pa.Array
     folds: np.ndarray
     """An answer and a fold for each of the crowd."""
-    anchors: int
-    """How many of the first rows the hop keeps."""
-    judged: np.ndarray
-    """The rows of which every witness can speak as if it had never seen them."""
+    units: np.ndarray
+    """For each row, a key shared by those held out together. One of each unit comes first."""
     like_gaps: np.ndarray
-    """Which of those to measure confidence on."""
+    """Which rows to measure confidence on."""
     unfamiliar: list[str]
     """The clues whose words are often new, so that knowledge from elsewhere may help."""
     places: Places
@@ -50,9 +47,7 @@ class Examples:
         units = holdout.units(crowd.values if holdout.group else pa.table({"": crowd.answers}))
         first = _one_of_each_first(units[: len(sample)])
         order = np.append(first, np.arange(len(sample), len(units)))
-        folds, anchors = folds_of(units)[order], min(MOST_ANCHORS, len(sample))
-        unseen = ~np.isin(units[first], units[first[:anchors]])
-        judged = np.flatnonzero(unseen | (np.arange(len(sample)) < anchors))[:MOST_JUDGED]
+        folds = folds_of(units)[order]
 
         rows, voters = holdout.hide(sample).take(first), holdout.hide(crowd.values)
         strings = (clue.name for clue in lesson.clues if clue.is_string)
@@ -64,13 +59,17 @@ class Examples:
             voters.take(order) if voters.num_columns else voters,
             crowd.answers.take(order),
             folds,
-            anchors,
-            judged,
-            holdout.like_gaps(sample)[first[judged]],
+            units[first],
+            holdout.like_gaps(sample)[first],
             unfamiliar,
             places,
             may_encode,
         )
+
+    def judged(self, anchors: int) -> np.ndarray:
+        """The rows that a hop from the first `anchors` can speak of as if it had not seen them."""
+        unseen = ~np.isin(self.units, self.units[:anchors])
+        return np.flatnonzero(unseen | (np.arange(len(unseen)) < anchors))[:MOST_JUDGED]
 
 
 def _one_of_each_first(units: np.ndarray) -> np.ndarray:

@@ -101,15 +101,15 @@ class NumberModel:
         answers, rows = examples.answers.to_numpy(), examples.rows
         numbers, quartiles = Numbers.of(answers), np.quantile(answers, [0.25, 0.75])
         everyone = Target(numbers.squash(answers), 0, examples.folds)
-        panel, said, measures = Panel.learn(examples, everyone)
+        panel, judged, said, measures = Panel.learn(examples, everyone)
         inputs = [view.clue for view in panel.measures.ranks if view.way == "value"]
         line, lined = Line.learn(
             inputs, rows.values, answers[: len(rows)], examples.folds[: len(rows)]
         )
         hearing = Hearing(numbers, panel, [c.name for c in examples.clues if c.kind == "kin"], line)
 
-        case = hearing.case(rows, said, measures, lined).take(examples.judged)
-        target, truths = everyone.take(examples.judged), answers[examples.judged]
+        case = hearing.case(rows.take(judged), said, measures, lined[judged])
+        target, truths = everyone.take(judged), answers[judged]
         judge, estimates = NumberJudge.learn(case, target.answers, target.folds)
         misses = truths - numbers.settle(estimates)
         spread, spreads = Spread.learn(
@@ -117,7 +117,7 @@ class NumberModel:
         )
         spreads, hops = spreads * numbers.stretch(estimates), numbers.settle(case.estimates[:, 0])
         spreads, misses, truths, hops = (
-            a[examples.like_gaps] for a in (spreads, misses, truths, hops)
+            a[examples.like_gaps[judged]] for a in (spreads, misses, truths, hops)
         )
 
         doubt, tolerance = Doubt.learn(spreads, misses), float(np.ptp(quartiles) / 4)

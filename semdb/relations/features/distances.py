@@ -64,10 +64,16 @@ def within(block: Vectors) -> np.ndarray:
     if isinstance(block, np.ndarray):
         lengths = np.square(block).sum(axis=1)
         return np.maximum(lengths[:, None] + lengths - 2 * block @ block.T, 0)
-    used, places = np.unique(block.indices, return_inverse=True)
-    narrow = sparse.csr_array((block.data, places, block.indptr), (block.shape[0], len(used)))
-    anchors, points = Anchors.at([narrow], np.ones(1))
-    return anchors.distances(points)
+    if np.all(np.diff(block.indptr) == 1):
+        return (block.indices[:, None] != block.indices) * np.float32(2)
+    _, places, holders = np.unique(block.indices, return_inverse=True, return_counts=True)
+    common, owners = holders >= DENSE_FROM * block.shape[0], block.tocoo().row
+    among = common[places]
+    dense = np.zeros((block.shape[0], common.sum()), np.float32)
+    dense[owners[among], (np.cumsum(common) - 1)[places[among]]] = block.data[among]
+    rare = (block.data[~among], (owners[~among], places[~among]))
+    rest = sparse.csr_array(rare, (block.shape[0], len(holders)))
+    return np.maximum(2 - 2 * (dense @ dense.T + (rest @ rest.T).toarray()), 0)
 
 
 def _join(

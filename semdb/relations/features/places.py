@@ -10,6 +10,8 @@ from semdb import world
 from semdb.relations.context.clues import Clue
 
 MOST_COLUMNS = 2
+# Searching within text is slow, so it is for columns that do not have too many.
+MOST_TEXTS = 2000
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Places:
     def among(cls, clues: list[str], rows: pa.Table) -> Places:
         verdicts = ((clue, world.places_in(rows[clue].combine_chunks())) for clue in clues)
         found = [Located(clue, verdict == "within") for clue, verdict in verdicts if verdict]
+        found = [c for c in found if not c.within_text or len(rows[c.clue].unique()) <= MOST_TEXTS]
         return cls(sorted(found, key=lambda column: column.within_text)[:MOST_COLUMNS])
 
     def clues(self) -> list[Clue]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -43,9 +43,10 @@ class Rows:
             self.seen[view.clue, view.way] = view.vectors(self)
         return self.seen[view.clue, view.way]
 
-    def take(self, rows: np.ndarray) -> Rows:
-        seen = {name: vectors[rows] for name, vectors in self.seen.items()}
-        return Rows(self.values.take(rows), self.encode, seen)
+    def take(self, rows: np.ndarray, views: Sequence[View] = ()) -> Rows:
+        """Some rows, keeping what is known of them in the given views."""
+        wanted = self.seen.keys() & {(view.clue, view.way) for view in views}
+        return Rows(self.values.take(rows), self.encode, {n: self.seen[n][rows] for n in wanted})
 
 
 @dataclass
@@ -169,7 +170,7 @@ class Meaning:
 View = Rank | Tokens | Meaning
 
 
-def cheap_views(clue: Clue, rows: Rows) -> list[View]:
+def cheap_views(clue: Clue, rows: Rows, is_unfamiliar: bool) -> list[View]:
     """Every view that suits the clue and needs no encoder."""
     parts: list[Part] = []
     splits: list[Split] = []
@@ -183,7 +184,10 @@ def cheap_views(clue: Clue, rows: Rows) -> list[View]:
         splits = ["value"] if len(values) < 0.9 * len(rows) else []
         if len(values) > FEW_VALUES or clue.kind != "category":
             spaced = pc.mean(pc.match_substring_regex(values, r"\pL[^\pL\pN]+\pL|\pN \pL"))
-            splits += ["letters", "phrases"] if spaced.as_py() > 0.1 else ["letters"]
+            worded = spaced.as_py() > 0.1
+            # Letters are for spellings never seen, so familiar phrases can do without.
+            splits += ["letters"] if is_unfamiliar or not worded else []
+            splits += ["phrases"] if worded else []
     views: list[View | None] = [Rank.learn(clue.name, part, rows) for part in parts]
     views += [Tokens.learn(clue.name, split, rows) for split in splits]
     return [view for view in views if view]

@@ -12,7 +12,7 @@ PARTS = 4
 # With this many cases, one held-out part says enough.
 PLENTY = 6000
 SETTINGS = {
-    "learning_rate": 0.12,
+    "learning_rate": 0.16,
     "num_leaves": 24,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.4,
@@ -23,7 +23,7 @@ SETTINGS = {
     "verbosity": -1,
 }
 MOST_ROUNDS = 300
-PATIENCE = 12
+PATIENCE = 10
 
 
 def parts_of(folds: np.ndarray, cases: int) -> list[np.ndarray]:

@@ -30,10 +30,6 @@ class Case:
         self.present = self.candidates >= 0
         self.support = {name: at(s, self.candidates) for name, s in self.testimony.scores.items()}
 
-    def take(self, rows: np.ndarray) -> Case:
-        said = self.testimony.take(rows)
-        return Case(self.candidates[rows], self.priors[rows], said, self.measures[rows])
-
     def linear(self) -> tuple[np.ndarray, np.ndarray]:
         """Features for the linear verdict, and their weights where examples are too few to say."""
         log_prior = np.log(self.priors)

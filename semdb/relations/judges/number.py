@@ -28,9 +28,6 @@ class Case:
                 estimate[silent] = estimates["hop"][silent]
         self.estimates = np.column_stack(list(estimates.values()))
 
-    def take(self, rows: np.ndarray) -> Case:
-        return Case(self.testimony.take(rows), self.measures[rows])
-
     def detailed(self, first: np.ndarray) -> np.ndarray:
         facts = [
             fact - first if name.endswith(("low", "high")) else fact

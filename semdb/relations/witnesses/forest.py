@@ -12,10 +12,11 @@ from scipy import sparse
 
 from semdb.relations.witnesses.testimony import Target, Testimony, one_hot, scaled, shortlist
 
-TREES = 64
+TREES = 56
 SEEN_SHARE = 0.625
 CODE_WIDTH = 8
 FEATURE_SHARE = 0.6
+MOST_TRIED = 12
 LEAF = 2
 
 
@@ -103,7 +104,11 @@ def _grow(
     # A short random code for each choice keeps the cost of a split from growing with their number.
     codes = np.random.default_rng(seed).choice([-1.0, 1.0], (width, CODE_WIDTH))
     outputs = target.matrix @ (codes if width > CODE_WIDTH else np.eye(width))
-    tree = ExtraTreeRegressor(max_features=FEATURE_SHARE, min_samples_leaf=LEAF, random_state=seed)
+    tree = ExtraTreeRegressor(
+        max_features=min(MOST_TRIED, round(FEATURE_SHARE * measures.shape[1])),
+        min_samples_leaf=LEAF,
+        random_state=seed,
+    )
     tree.fit(measures, outputs, sample_weight=seen.astype(float), check_input=False)
     leaves = tree.apply(measures, check_input=False)
     members = one_hot(np.where(seen, leaves, -1), tree.tree_.node_count).T.tocsr()

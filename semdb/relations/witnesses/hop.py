@@ -55,7 +55,7 @@ class Hop:
         testimony = hop._testify(held_out, *map(np.vstack, zip(*nearest, strict=True)))
         said = [testimony.take(np.argsort(order))]
         if len(examples) > most:
-            said.append(hop.hear(examples.take(np.arange(most, len(examples)))))
+            said.append(hop.hear(examples.take(np.arange(most, len(examples)), metric.views)))
         return hop, Testimony.stacked(said)
 
     def hear(self, rows: Rows) -> Testimony:

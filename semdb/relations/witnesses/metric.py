@@ -11,19 +11,18 @@ import numpy as np
 from scipy.linalg import lapack
 
 from semdb.relations.features.distances import within
-from semdb.relations.features.views import Rows, View
+from semdb.relations.features.views import Meaning, Rank, Rows, View
 from semdb.relations.witnesses.testimony import Target
 
 LOG = []
-BATCH = 512
-MOST_BATCHES = 4
-STEPS = 24
-RATE = 0.35
+BATCH = 420
+MOST_BATCHES = 3
+STEPS = 18
+RATE = 0.45
 MOST_VIEWS = 56
 LEAST_NOISE = 0.01
-LEAST_SHARE = 0.004
+LEAST_SHARE = 0.012
 TETHER = 0.3
-SCALE = 1.0
 
 
 def kernel(squared: np.ndarray) -> np.ndarray:
@@ -59,9 +58,9 @@ class Trial:
         return cls(rows, answers - answers.mean(axis=0), runs_of(target.folds[rows]), none)
 
     def measure(self, view: View, examples: Rows) -> np.ndarray:
-        if (view.clue, view.way) in examples.seen:
-            return within(examples.vectors(view)[self.rows]).ravel()
-        return within(Rows(examples.values.take(self.rows), examples.encode).vectors(view)).ravel()
+        if isinstance(view, Meaning):  # too dear to work out for every row
+            return within(examples.take(self.rows).vectors(view)).ravel()
+        return within(examples.vectors(view)[self.rows]).ravel()
 
     def error(self, weights: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
         """The held-out squared error, and its slope in the weights and, last, the noise."""
@@ -150,7 +149,6 @@ class Search:
         gain = 1 - self.error(self.shares) / error
         LOG.append((view.clue, round(gain, 3)))
         if gain > least_gain:
-            self.descend(1 / 3)
             return
         self.views, self.spreads, self.shares = self.views[:-1], self.spreads[:-1], before
         for trial in self.trials:
@@ -162,8 +160,10 @@ class Search:
 
     def metric(self) -> Metric:
         shares = self.shares / self.shares.sum()
-        kept = np.flatnonzero(np.maximum(shares, self._near_shares() / 5) >= LEAST_SHARE)
-        weights = (self.shares / self.spreads)[kept] * SCALE
+        # A number costs the hop far less than tokens do.
+        least = [LEAST_SHARE / (4 if isinstance(view, Rank) else 1) for view in self.views]
+        kept = np.flatnonzero(np.maximum(shares, self._near_shares() / 5) >= least)
+        weights = (self.shares / self.spreads)[kept]
         return Metric([self.views[i] for i in kept], weights, shares[kept], self.noise)
 
     def _near_shares(self) -> np.ndarray:

@@ -11,10 +11,14 @@ from semdb.relations.features.measures import Measures
 from semdb.relations.features.views import Meaning, Rank, Rows, cheap_views
 from semdb.relations.witnesses.forest import Forest
 from semdb.relations.witnesses.hop import Hop
-from semdb.relations.witnesses.metric import Search
+from semdb.relations.witnesses.metric import Metric, Search
 from semdb.relations.witnesses.testimony import Target, Testimony
 from semdb.relations.witnesses.votes import Votes
 
+FEW_ANCHORS = 3000
+MOST_ANCHORS = 9000
+WORDING = ("letters", "phrases", "meaning", "bag")
+MOSTLY_WORDING = 0.5
 MOST_MEANINGS = 2
 LEAST_GAIN = 0.01
 SMALL_TABLE = 300
@@ -29,10 +33,16 @@ class Panel:
     forest: Forest
 
     @classmethod
-    def learn(cls, examples: Examples, everyone: Target) -> tuple[Panel, Testimony, np.ndarray]:
-        """The panel, and its held-out testimony on the examples with their measures."""
+    def learn(
+        cls, examples: Examples, everyone: Target
+    ) -> tuple[Panel, np.ndarray, Testimony, np.ndarray]:
+        """The panel; the examples to judge it on; its held-out testimony and their measures."""
         rows, target = examples.rows, everyone.take(slice(len(examples.rows)))
-        views = [view for clue in examples.clues for view in cheap_views(clue, rows)]
+        views = [
+            view
+            for clue in examples.clues
+            for view in cheap_views(clue, rows, clue.name in examples.unfamiliar)
+        ]
         # Alphabetical order tells codes apart. Among words, it is only something to split on.
         codes = {v.clue for v in views if v.way == "letters"}
         codes -= {v.clue for v in views if v.way == "phrases"}
@@ -40,10 +50,12 @@ class Panel:
         search.descend()
         _try_meanings(search, examples)
         metric = search.metric()
-        for view in metric.views:
-            rows.vectors(view)
 
-        hop, hop_said = Hop.learn(metric, rows, target, examples.anchors)
+        anchors = _anchors(metric, examples)
+        judged = examples.judged(anchors)
+        hop, hop_said = Hop.learn(
+            metric, rows.take(judged, metric.views), target.take(judged), anchors
+        )
         kept = {view.clue for view in search.views}
         polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
         votes, votes_said = Votes.learn(polled, rows.values, target, (examples.crowd, everyone))
@@ -58,8 +70,8 @@ class Panel:
         measures = Measures.learn(ranks, list(zip(metric.views, metric.shares, strict=True)), rows)
         measured = measures.of(rows)
         forest, forest_said = Forest.learn(measured, target)
-        testimony = Testimony.of_all([hop_said, forest_said, votes_said])
-        return cls(hop, votes, measures, forest), testimony, measured
+        testimony = Testimony.of_all([hop_said, forest_said.take(judged), votes_said.take(judged)])
+        return cls(hop, votes, measures, forest), judged, testimony, measured[judged]
 
     def hear(self, rows: Rows) -> tuple[Testimony, np.ndarray]:
         measured = self.measures.of(rows)
@@ -72,6 +84,13 @@ class Panel:
         for view, share in zip(self.hop.metric.views, self.hop.metric.shares, strict=True):
             shares[view.clue] = shares.get(view.clue, 0) + float(share)
         return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
+
+
+def _anchors(metric: Metric, examples: Examples) -> int:
+    """The hop's cost grows with the cube of this, which pays only where no tree can follow."""
+    wording = sum(s for v, s in zip(metric.views, metric.shares, strict=True) if v.way in WORDING)
+    most = MOST_ANCHORS if wording > MOSTLY_WORDING else FEW_ANCHORS
+    return min(most, max(FEW_ANCHORS, len(np.unique(examples.units))))
 
 
 def _try_meanings(search: Search, examples: Examples) -> None:
