@@ -1,7 +1,7 @@
 """A sentence encoder in training. Importing this module takes seconds.
 
-Only biases and normalisation gains move (BitFit, Ben Zaken et al. 2022): about a thousandth of the
-weights, which makes a step cheap and the result small.
+Only the biases and normalisation gains of the upper layers move. That makes a step cheap and the
+result small.
 """
 
 from pathlib import Path
@@ -17,7 +17,7 @@ from semdb.space.quiet import no_progress_bars
 from semdb.space.tuning import Tuning
 
 MOST_TOKENS = 64
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.004
 WARM_UP = 0.1
 SHARPNESS = 20.0
 
@@ -32,16 +32,18 @@ class Trainee:
                 local_files_only=True,
                 trust_remote_code=False,
             )
-        if not hasattr(model[0], "auto_model"):
+        transformer = getattr(model[0], "auto_model", None)
+        if transformer is None:
             raise Error("Only a transformer can be tuned. Connect with the default space=.")
         model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
         # Evaluation mode leaves out dropout, and with it all chance.
         self._model = model.float().eval().requires_grad_(False)
-        self._weights = {
-            name: weight.requires_grad_()
-            for name, weight in model[0].auto_model.named_parameters()
-            if weight.ndim == 1 and not name.startswith("pooler")
-        }
+        light = [
+            (name, weight)
+            for name, weight in transformer.named_parameters()
+            if weight.ndim == 1 and not name.startswith(("embeddings", "pooler"))
+        ]
+        self._weights = {name: w.requires_grad_() for name, w in light[len(light) // 2 :]}
         self._optimizer = torch.optim.Adam(self._weights.values(), LEARNING_RATE)
         self._schedule = torch.optim.lr_scheduler.LambdaLR(
             self._optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)

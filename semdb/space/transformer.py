@@ -24,10 +24,10 @@ class AnyModel:
             model = SentenceTransformer(
                 str(folder), device=str(device), local_files_only=True, trust_remote_code=False
             )
-        if hasattr(model[0], "auto_model"):
+        if (transformer := getattr(model[0], "auto_model", None)) is not None:
             model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
             weights = {name: torch.tensor(array) for name, array in tuned.items()}
-            model[0].auto_model.load_state_dict(weights, strict=False)
+            transformer.load_state_dict(weights, strict=False)
         self._model = model.to(dtype)
         self.width: int = model.get_embedding_dimension() or len(model.encode("width"))
 
