@@ -1,0 +1,1 @@
+"""Rows, relations and words in one space: its vectors, its pairs, and the tuning of its encoder."""
