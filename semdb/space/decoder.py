@@ -6,14 +6,15 @@ cache would copy them for each. Importing this module takes seconds.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
 from semdb.space.device import best_device
@@ -23,6 +24,9 @@ BATCH_TOKENS_CPU = 512
 BATCH_TOKENS_GPU = 8_192
 # Fewer rows would take other kernels, which round otherwise.
 ROW_MULTIPLE = 4
+# Questions are padded to a multiple of this, so that many are answered in the same steps.
+LENGTH_MULTIPLE = 16
+ANSWERED_AT_ONCE = 256
 LONGEST_ANSWER = 10
 # A second opening is followed up only if it has this chance.
 WORTH_WRITING = 0.05
@@ -33,13 +37,34 @@ Layers = dict[int, tuple[Tensor, Tensor]]
 
 @dataclass
 class Memory:
-    prefix: Layers = field(default_factory=dict)
-    own: Layers = field(default_factory=dict)
-    length: int = 0
+    prefix: Layers
+    own: Layers
+    lengths: Tensor
+    """The tokens that each row has read, the prefix included."""
+    padding: Tensor
+    """The empty places with which each row's own keys and values begin."""
+
+    @classmethod
+    def after(cls, prefix: Layers, rows: int) -> Memory:
+        length = next((keys.shape[2] for keys, _ in prefix.values()), 0)
+        return cls(prefix, {}, torch.full((rows,), length), torch.zeros(rows, dtype=torch.long))
+
+    @classmethod
+    def joined(cls, parts: list[Memory], size: int) -> Memory:
+        """The rows of all parts, each padded to `size` tokens."""
+
+        def rows(layer: int, side: int) -> Tensor:
+            owns = [part.own[layer][side] for part in parts]
+            return torch.cat([pad(own, (0, 0, size - own.shape[2], 0)) for own in owns])
+
+        own = {layer: (rows(layer, 0), rows(layer, 1)) for layer in parts[0].own}
+        lengths = torch.cat([part.lengths for part in parts])
+        start = cls.after(parts[0].prefix, len(lengths))
+        return cls(start.prefix, own, lengths, size - (lengths - start.lengths))
 
     def take(self, rows: Tensor) -> Memory:
         own = {layer: (keys[rows], values[rows]) for layer, (keys, values) in self.own.items()}
-        return Memory(self.prefix, own, self.length)
+        return Memory(self.prefix, own, self.lengths[rows], self.padding[rows])
 
 
 def _attend(
@@ -62,6 +87,8 @@ def _attend(
     key, value = key.float().transpose(0, 1), value.float().transpose(0, 1)
     future = torch.full((tokens, seen), -torch.inf, device=key.device).triu(seen - tokens + 1)
     scores = asked @ key.mT + future.repeat(heads // groups, 1)
+    empty = (torch.arange(seen) < memory.padding[:, None, None]).to(key.device)
+    scores.masked_fill_(empty, -torch.inf)
     if shared := memory.prefix.get(module.layer_idx):
         before = (asked.flatten(1, 2) @ shared[0][0].mT).unflatten(1, (rows, -1))
         weights = torch.cat([scores, before], dim=3).softmax(dim=3)
@@ -96,7 +123,7 @@ class Decoder:
         model.to(self._device).requires_grad_(False)
         self._body, self._head = model.base_model, model.get_output_embeddings()
         self._last_read = "\n", self._read("\n")
-        if not self._last_read[1].prefix:
+        if not self._last_read[1]:
             raise ValueError("its architecture cannot share a prefix between questions")
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
@@ -105,12 +132,20 @@ class Decoder:
     def token_vectors(self, tokens: list[int]) -> np.ndarray:
         return self._head.weight[tokens].float().cpu().numpy()
 
+    def likeliest(self, state: np.ndarray, count: int) -> list[str]:
+        tokens = self._head(torch.from_numpy(state).to(self._head.weight)).topk(count).indices
+        return [self._tokenizer.decode([token]).strip() for token in tokens.tolist()]
+
+    def normalisers(self, states: np.ndarray) -> np.ndarray:
+        """What to take from a logit after each state, to leave the log of a chance."""
+        logits = self._head(torch.from_numpy(states).to(self._head.weight))
+        return logits.float().logsumexp(dim=1).cpu().numpy()
+
     @torch.inference_mode()
-    def _read(self, prefix: str) -> Memory:
-        memory = Memory()
-        self._step(torch.tensor([self._tokenizer(prefix)["input_ids"]]), memory)
-        layers = {layer: (k.float(), v.float()) for layer, (k, v) in memory.own.items()}
-        return Memory(layers, {}, memory.length)
+    def _read(self, text: str) -> Layers:
+        memory = Memory.after({}, 1)
+        self._step(torch.tensor([self._tokenizer(text)["input_ids"]]), memory)
+        return {layer: (k.float(), v.float()) for layer, (k, v) in memory.own.items()}
 
     @torch.inference_mode()
     def ask(self, text: str, questions: list[str], answers: int = 0) -> Reply:
@@ -120,32 +155,29 @@ class Decoder:
             prefix = self._read(text)
             self._last_read = text, prefix
         states = np.zeros((len(questions), self._head.weight.shape[1]), np.float32)
-        reply = Reply(states, [{} for _ in questions])
-        for rows, tokens in self._batches(self.tokens(questions)):
-            memory = Memory(prefix.prefix, {}, prefix.length)
-            last = self._step(tokens, memory)
-            states[rows] = last[: len(rows)].float().cpu().numpy()
-            for row, text, chance in self._write(last, memory, len(rows), answers):
-                reply.written[rows[row]].setdefault(text, chance)
+        reply, tokens = Reply(states, [{} for _ in questions]), self.tokens(questions)
+        sizes = np.array([len(t) + -len(t) % LENGTH_MULTIPLE for t in tokens], int)
+        for size, group in _alike(sizes, lambda _: ANSWERED_AT_ONCE):
+            rows, lasts, memories = [], [], []
+            lengths = np.array([len(tokens[row]) for row in group])
+            for _, batch in _alike(lengths, lambda length: self._batch_tokens // length):
+                padded = _filled_up(torch.tensor([tokens[row] for row in group[batch]]))
+                memory = Memory.after(prefix, len(padded))
+                lasts.append(self._step(padded, memory)[: len(batch)])
+                rows += group[batch].tolist()
+                memories += [memory.take(torch.arange(len(batch)))] if answers else []
+            last = torch.cat(lasts)
+            states[rows] = last.float().cpu().numpy()
+            if answers:
+                for row, line, chance in self._write(last, Memory.joined(memories, size), answers):
+                    reply.written[rows[row]].setdefault(line, chance)
         return reply
 
-    def _batches(self, texts: list[list[int]]) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Texts of one length go together, so that no padding sways a state."""
-        lengths = np.array([len(text) for text in texts], int)
-        for length in np.unique(lengths):
-            alike = np.flatnonzero(lengths == length)
-            size = max(self._batch_tokens // length // ROW_MULTIPLE, 1) * ROW_MULTIPLE
-            for start in range(0, len(alike), size):
-                rows = alike[start : start + size]
-                yield rows, _filled_up(torch.tensor([texts[row] for row in rows]))
-
     def _write(
-        self, states: Tensor, memory: Memory, count: int, answers: int
+        self, states: Tensor, memory: Memory, answers: int
     ) -> Iterator[tuple[int, str, float]]:
         """Follows each row's likeliest openings greedily to the end of the line."""
-        if not answers:
-            return
-        chances, tokens = self._chances(states)[:count].topk(answers)
+        chances, tokens = self._chances(_filled_up(states))[: len(states)].topk(answers)
         rows, ranks = torch.nonzero((chances >= WORTH_WRITING) | (chances == chances[:, :1])).T
         chances, lines, going = chances[rows, ranks], tokens[rows, ranks, None], rows
         for _ in range(LONGEST_ANSWER):
@@ -166,12 +198,21 @@ class Decoder:
         return self._head(states).float().softmax(dim=1).cpu()
 
     def _step(self, tokens: Tensor, memory: Memory) -> Tensor:
-        places = torch.arange(tokens.shape[1], device=self._device)[None] + memory.length
-        memory.length += tokens.shape[1]
+        places = (memory.lengths[:, None] + torch.arange(tokens.shape[1])).to(self._device)
+        memory.lengths = memory.lengths + tokens.shape[1]
         found = self._body(
             input_ids=tokens.to(self._device), position_ids=places, use_cache=False, memory=memory
         )
         return found.last_hidden_state[:, -1]
+
+
+def _alike(lengths: np.ndarray, most: Callable[[int], int]) -> Iterator[tuple[int, np.ndarray]]:
+    """Batches of the rows that have one length, so that no other row sways their arithmetic."""
+    for length in np.unique(lengths).tolist():
+        rows = np.flatnonzero(lengths == length)
+        size = max(most(length) // ROW_MULTIPLE, 1) * ROW_MULTIPLE
+        for start in range(0, len(rows), size):
+            yield length, rows[start : start + size]
 
 
 def _filled_up(rows: Tensor) -> Tensor:

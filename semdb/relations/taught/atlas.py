@@ -4,6 +4,7 @@ so that no head is read differently for being asked with others."""
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,41 +14,43 @@ from semdb.world.candidates import Candidates, exact, named
 from semdb.world.columns import distinct, is_text
 from semdb.world.gazetteer import CODE, gazetteer
 from semdb.world.hints import Coordinates
+from semdb.world.locating import _within
 from semdb.world.words import fold
 
 # How many examples it takes to outweigh the world's own proportions of kinds and of countries.
 KIND_INERTIA, COUNTRY_INERTIA = 0.3, 5.0
 RAREST_SHARE = 0.004
+FEWEST_MENTIONS = 0.25
 CELL = "grid cell"
+
+Reading = Literal["names", "codes", "mentions"]
+"""Heads such as "Leeds", such as "GB", or such as "Leeds Town Hall"."""
 
 
 @dataclass
 class Atlas:
-    are_codes: bool
+    reading: Reading
     kinds: np.ndarray
     """How much likelier than in the world at large each kind of place is."""
     countries: np.ndarray
 
     @classmethod
     def learn(cls, heads: list[str]) -> Atlas | None:
-        """None if the examples are not places."""
-        if heads and world.link(pa.array(heads, pa.string())) is None:
+        """None if the examples neither are places nor mention any."""
+        if (reading := _reading(heads)) is None:
             return None
-        are_codes = bool(heads) and all(len(head) <= 3 and head.isupper() for head in heads)
-        found, places = _candidates(heads, are_codes), gazetteer()
+        found, places = _candidates(heads, reading), gazetteer()
 
         def lift(groups: np.ndarray, inertia: float) -> np.ndarray:
             shares = (np.bincount(groups, places.weight) / places.weight.sum()).clip(RAREST_SHARE)
             votes = np.bincount(groups[found.place], found.chances(), len(shares))
             return (votes / shares + inertia) / (votes.sum() + inertia)
 
-        return cls(
-            are_codes, lift(places.kind, KIND_INERTIA), lift(places.country, COUNTRY_INERTIA)
-        )
+        return cls(reading, lift(places.kind, KIND_INERTIA), lift(places.country, COUNTRY_INERTIA))
 
     def link(self, heads: list[str], hints: pa.Table | None = None) -> world.Places:
         """`hints` are as `telling` leaves them."""
-        found, places = _candidates(heads, self.are_codes), gazetteer()
+        found, places = _candidates(heads, self.reading), gazetteer()
         lifts = self.kinds[places.kind[found.place]] * self.countries[places.country[found.place]]
         found.weight = found.weight * lifts
         rows = np.arange(len(heads))
@@ -107,10 +110,22 @@ def nearness(heads: np.ndarray, examples: np.ndarray, heard: np.ndarray) -> np.n
     return shares[0] - shares[1]
 
 
-def _candidates(heads: list[str], are_codes: bool) -> Candidates:
-    return (
-        exact([CODE + head.lower() for head in heads]) if are_codes else named(heads, misspelt=True)
-    )
+def _reading(heads: list[str]) -> Reading | None:
+    if not heads:
+        return "mentions"
+    mentioned = np.mean(_within(heads).placeness > 0.5)
+    if world.link(pa.array(heads, pa.string())) is None:
+        return "mentions" if mentioned >= FEWEST_MENTIONS else None
+    if all(len(head) <= 3 and head.isupper() for head in heads):
+        return "codes"
+    found = named(heads, misspelt=True)
+    return "names" if np.mean(found.total(found.chances()) > 0.5) >= mentioned else "mentions"
+
+
+def _candidates(heads: list[str], reading: Reading) -> Candidates:
+    if reading == "codes":
+        return exact([CODE + head.lower() for head in heads])
+    return named(heads, misspelt=True) if reading == "names" else _within(heads)
 
 
 def _name_areas(keys: list[str]) -> np.ndarray:

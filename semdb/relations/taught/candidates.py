@@ -5,14 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
+
 
 from semdb.relations.taught.given import key_of
-from semdb.relations.taught.texts import Texts, unit
+from semdb.relations.taught.texts import Texts
 from semdb.space import Space
-
-MOST_WORDS = 50_000
-WORDS_PROPOSED = 5
 
 
 @dataclass
@@ -53,27 +50,3 @@ class Candidates:
                 answer = self.answers.texts[self.places[row, slot]]
                 found[row, slot] = chances.get(key_of(answer), 0)
         return found
-
-
-def words_of(space: Space) -> pa.Array:
-    return space.vocabulary()[:MOST_WORDS]
-
-
-def are_words(tails: list[str], space: Space) -> bool:
-    """Whether the space's vocabulary is a likely place to find more answers like these."""
-    if not space.available():
-        return False
-    words = {word.lower() for word in words_of(space).to_pylist()}
-    return 2 * sum(tail.lower() in words for tail in tails) >= len(tails)
-
-
-def nearest_words(words: Texts, targets: np.ndarray, like: list[str]) -> list[list[str]]:
-    """For each target, the nearest words, with capitals if the answers `like` them have those."""
-    scores = unit(targets) @ words.vectors.T
-    count = min(WORDS_PROPOSED, len(words))
-    nearest = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
-    capitals = 2 * sum(text[0].isupper() for text in like) > len(like)
-    found = [[words.texts[place] for place in row] for row in nearest]
-    return [
-        [word.title() if capitals and word.islower() else word for word in row] for row in found
-    ]

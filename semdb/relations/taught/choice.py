@@ -50,7 +50,7 @@ class ChoiceModel:
         bounds = pa.array(np.append(0, present.sum(axis=1).cumsum()), pa.int32())
         rival = order[np.arange(len(texts)), present[:, :2].sum(axis=1) - 1]
         support = judge.support(case, order[:, 0], rival)
-        is_told = [bool(told) for told in heard.told.answers] if heard.told else False
+        is_told = np.array([bool(told) for told in heard.told.answers] if heard.told else False)
 
         def measured(chances: np.ndarray) -> pa.Array:
             return pa.array(chances) if self.judge else pa.nulls(len(chances), pa.float64())

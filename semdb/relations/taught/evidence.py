@@ -8,12 +8,19 @@ from semdb.relations.taught.hearing import Heard, Hearing
 from semdb.relations.taught.witnesses import Scores
 
 REASONS = {
-    "the relation's vector leads to it": ("vector", "kind"),
+    "the relation's vector leads to it": ("vector", "kind", "back"),
     "close to it in meaning": ("likeness",),
     "like {alike}": ("neighbours", "ridge", "spelling"),
     "shares words or letters with it": ("letters", "words", "itself"),
     "a common answer among the examples": ("frequency", "seen"),
-    "the language model expects it": ("likely", "lifted", "evoked", "written"),
+    "the language model expects it": (
+        "likely",
+        "lifted",
+        "evoked",
+        "written",
+        "kindred",
+        "recalled",
+    ),
     "{fact}": ("fact",),
     "near {near}": ("nearby",),
 }

@@ -21,7 +21,7 @@ SPELLING, DOUBT = 1.0, 0.05
 # Without examples, a fact is heard if it can spell this share of the labels.
 LABELS_SPELT = 0.75
 UNCHECKED_TRUST = 0.8
-LEAST_TRUST = 0.15
+LEAST_EXPLAINED = 0.1
 
 
 @dataclass
@@ -38,7 +38,10 @@ class FactWitness:
     labels: list[str]
     examples: list[tuple[str, str]]
     """The fact's value for each example, or "", and its tail."""
-    trust: float
+    trust: float = 1.0
+    """How often its answers are right, beyond what guessing would get."""
+    explained: float = 0.0
+    """The same over all the examples, those of which it has nothing to say included."""
 
     @classmethod
     def learn(cls, places: world.Places, tails: list[str], labels: list[str]) -> FactWitness | None:
@@ -46,13 +49,14 @@ class FactWitness:
         for fact in (fact.name for fact in world.FACTS.values() if not fact.is_number):
             if tails:
                 found = places.fact(fact)["value"].fill_null("").to_pylist()
-                witness = cls(fact, labels, list(zip(found, tails, strict=True)), 1.0)
-                witness.trust = _trust(witness.hear(places, held_out=True).answers, tails)
+                witness = cls(fact, labels, list(zip(found, tails, strict=True)))
+                answers = witness.hear(places, held_out=True).answers
+                witness.trust, witness.explained = _record(answers, tails)
             else:
-                witness = cls(fact, labels, [], _trust_by_labels(fact, labels))
+                witness = cls(fact, labels, [], UNCHECKED_TRUST, _share_spelt(fact, labels))
             witnesses.append(witness)
-        best = max(witnesses, key=lambda witness: witness.trust)
-        return best if best.trust >= LEAST_TRUST else None
+        best = max(witnesses, key=lambda witness: witness.explained)
+        return best if best.explained >= (LEAST_EXPLAINED if tails else LABELS_SPELT) else None
 
     def hear(self, places: world.Places, held_out: bool = False) -> Told:
         """With `held_out`, the places are the examples' own, and none is told its own tail."""
@@ -99,22 +103,24 @@ class FactWitness:
         return spelt
 
 
-def _trust(answers: list[Chances], tails: list[str]) -> float:
-    """How far the fact's held-out answers are beyond a guess by the tails' frequencies."""
+def _record(answers: list[Chances], tails: list[str]) -> tuple[float, float]:
+    """How far held-out answers beat a guess by frequency: where given, and over all examples."""
     counts = Counter(tails)
-    guessed = sum((counts[tail] - 1) / max(len(tails) - 1, 1) for tail in tails)
+    guesses = np.array([counts[tail] - 1 for tail in tails]) / max(len(tails) - 1, 1)
+    given = np.array([sum(chances.values()) for chances in answers])
     right = sum(chances.get(tail, 0) for chances, tail in zip(answers, tails, strict=True))
-    return (right - guessed) / (len(tails) - guessed + 0.5)
+    gain = float(right - given @ guesses)
+    return gain / (given @ (1 - guesses) + 0.5), gain / (np.sum(1 - guesses) + 0.5)
 
 
-def _trust_by_labels(fact: str, labels: list[str]) -> float:
+def _share_spelt(fact: str, labels: list[str]) -> float:
     everywhere = values(fact, np.arange(len(gazetteer().kind))).cast(pa.string())
     ways = [_folded(fact, value) for value in everywhere.drop_null().unique().to_pylist()]
     wanted = {fold(label) for label in labels}
     spelt = len(wanted & {way for of_value in ways for way in of_value}) / len(wanted)
     # Among facts that spell as many, the one whose own values they are.
     own = len(wanted & {of_value[0] for of_value in ways}) / len(wanted)
-    return UNCHECKED_TRUST * spelt + 0.01 * own if spelt >= LABELS_SPELT else 0
+    return spelt + 0.01 * own
 
 
 @cache

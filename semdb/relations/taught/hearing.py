@@ -9,16 +9,17 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from semdb.relations.taught import atlas, prompt, witnesses
+from semdb.relations.taught import atlas, prompt, search, witnesses
 from semdb.relations.taught.atlas import Atlas
-from semdb.relations.taught.candidates import Candidates, are_words, nearest_words, words_of
+from semdb.relations.taught.candidates import Candidates
 from semdb.relations.taught.facts import FactWitness, Told
 from semdb.relations.taught.given import Given
 from semdb.relations.taught.judge import Case
 from semdb.relations.taught.neighbours import MOST_EXAMPLES, MOST_JUDGED, Neighbours, Voices
 from semdb.relations.taught.prompt import Prompt, Said
+from semdb.relations.taught.search import Search
 from semdb.relations.taught.sources import Sources
-from semdb.relations.taught.texts import Texts, unit
+from semdb.relations.taught.texts import Texts
 
 # New answers are looked for where the examples give them this chance.
 WORTH_WRITING, WORTH_SEARCHING = 0.15, 0.5
@@ -68,14 +69,14 @@ class Hearing:
         )
         judged = min(len(heads), MOST_JUDGED) if len(heads) > 1 else 0
         told = self._learn_places(given.labels, tails, judged) if sources.world else None
-        is_settled = bool(tails and self.fact and self.fact.trust >= SETTLES_IT)
+        is_settled = bool(tails and self.fact and self.fact.explained >= SETTLES_IT)
         new = float(witnesses.novelty(np.bincount(self.tails))) if self.is_open else 0
-        self.searches = new >= WORTH_SEARCHING and not is_settled and are_words(fixed, space)
+        self.searches = new >= WORTH_SEARCHING and not is_settled and search.holds(space, fixed)
         said = None
         if not is_settled and sources.language and sources.language.decoder:
             pairs = list(zip(heads, tails, strict=True))
             self.prompt, said = Prompt.learn(
-                sources.language, pairs, fixed, judged, new >= WORTH_WRITING
+                sources.language, pairs, given.labels, judged, new >= WORTH_WRITING
             )
         if not judged:
             return self, None
@@ -97,18 +98,24 @@ class Hearing:
         return self.fact.hear(found.link(heads[:judged]), held_out=True)
 
     def hear(self, texts: list[str], hints: pa.Table | None, sources: Sources) -> Heard:
-        heads, places = Texts.of(texts, sources.space), self.atlas and self.atlas.link(texts, hints)
+        heads, language = Texts.of(texts, sources.space), sources.language
+        places = self.atlas.link(texts, hints) if self.atlas else None
         return Heard(
             heads,
             self.examples.on(heads),
-            self.prompt and sources.language and self.prompt.hear(sources.language, texts),
-            self.fact and places and self.fact.hear(places),
+            self.prompt.hear(language, texts)
+            if self.prompt and language and language.decoder
+            else None,
+            self.fact.hear(places) if self.fact and places else None,
             atlas.points(places) if places and self.points is not None else None,
         )
 
     def case(self, heard: Heard, sources: Sources) -> tuple[Case, Candidates]:
-        voices = heard.voices
-        candidates = Candidates.of(self.fixed, self._proposals(heard, sources), sources.space)
+        voices, tails = heard.voices, self.fixed.vectors[self.tails]
+        words = (
+            Search.of(sources.space, self.examples.heads.vectors, tails) if self.searches else None
+        )
+        candidates = Candidates.of(self.fixed, self._proposals(heard, words), sources.space)
         is_fixed = np.arange(candidates.places.shape[1]) < len(self.fixed)
         counts = witnesses.tally(voices.heard, self.tails, candidates) * is_fixed
         present = candidates.proposed | ((counts > 0) if self.is_open else is_fixed)
@@ -119,8 +126,10 @@ class Hearing:
         scores["frequency"] = witnesses.frequency(counts, 0 if self.is_open else len(self.fixed))
         if self.is_open:
             scores |= {"any": np.ones(counts.shape), "seen": (counts > 0).astype(float)}
+        if words:
+            scores["back"] = words.way_back(heard.heads, candidates)
         if heard.said and sources.language:
-            vectors = prompt.answer_vectors(sources.language, candidates.answers.texts)
+            vectors = prompt.token_vectors(sources.language, candidates.answers.texts)
             firsts, means = (v - v[: len(self.fixed)].mean(axis=0) for v in vectors)
             scores |= witnesses.of_language(heard.said, firsts, means, candidates, present)
         if heard.told:
@@ -131,19 +140,13 @@ class Hearing:
             scores["nearby"] = witnesses.tally(nearness, self.tails, candidates)
         return Case(scores, present), candidates
 
-    def _proposals(self, heard: Heard, sources: Sources) -> list[list[str]]:
+    def _proposals(self, heard: Heard, words: Search | None) -> list[list[str]]:
         """In order of authority, since the first spelling of an answer is kept."""
         lists: list[Sequence[Iterable[str]]] = [[[]] * len(heard.heads)]
         if heard.told:
             lists.append(heard.told.answers)
         if heard.said:
             lists.append(heard.said.written)
-        if self.searches:
-            words = Texts.of(words_of(sources.space).to_pylist(), sources.space)
-            vector = heard.voices.even @ (
-                self.fixed.vectors[self.tails] - self.examples.heads.vectors
-            )
-            # Beyond the vector's end, where words of the heads' own kind fall back.
-            targets = heard.heads.vectors + vector + 0.5 * unit(vector)
-            lists.append(nearest_words(words, targets, self.fixed.texts))
+        if words:
+            lists.append(words.proposals(heard.heads, self.fixed.texts))
         return [list(chain(*row)) for row in zip(*lists, strict=True)]

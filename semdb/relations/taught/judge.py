@@ -14,8 +14,8 @@ from semdb.relations.taught.witnesses import Scores
 PARTS = 10
 # In learning, the right answer is weighed against this many of its strongest rivals.
 RIVALS = 48
-# How many standard deviations of the held-out record it takes to move confidence by a logit.
-CALIBRATION_PULL = 4.0
+# A few held-out examples are a noisy record, so they move confidence only part of the way.
+CALIBRATION_PULL = 8.0
 # Among labels, "none of these" is no answer.
 CERTAIN = 1_000.0
 
@@ -38,12 +38,12 @@ class Judge:
 
     @classmethod
     def unchecked(cls, case: Case, is_open: bool) -> Judge:
-        usual, _ = usual_weights(list(case.scores), is_open)
+        usual, _ = usual_weights(list(case.scores))
         return cls(dict(zip(case.scores, usual.tolist(), strict=True)), is_open, None, 1.0)
 
     @classmethod
     def learn(cls, case: Case, right: np.ndarray, is_open: bool) -> Judge:
-        usual, spread = usual_weights(list(case.scores), is_open)
+        usual, spread = usual_weights(list(case.scores))
         features = _features(case, is_open)
         strength = np.where(case.present, features[..., :-1] @ usual, -np.inf)
         kept = np.argsort(-np.where(right, np.inf, strength), axis=1)[:, : RIVALS + 1]

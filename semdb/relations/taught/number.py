@@ -85,7 +85,7 @@ class NumberModel:
         heads, tails = given.heads[:MOST_EXAMPLES], np.array(given.tails[:MOST_EXAMPLES], float)
         examples = Neighbours(Texts.of(heads, sources.space))
         map_ = Atlas.learn(heads) if sources.world else None
-        places = map_ and map_.link(heads)
+        places = map_.link(heads) if map_ else None
         points, voices = _points(places, len(heads)), examples.held_out(len(heads))
         means = voices.even @ tails
         lines = [
@@ -113,7 +113,8 @@ class NumberModel:
         return self.atlas is not None
 
     def predict(self, texts: list[str], hints: pa.Table | None, sources: Sources) -> pa.Table:
-        heads, places = Texts.of(texts, sources.space), self.atlas and self.atlas.link(texts, hints)
+        heads = Texts.of(texts, sources.space)
+        places = self.atlas.link(texts, hints) if self.atlas else None
         voices, points = self.examples.on(heads), _points(places, len(texts))
         on_line, line = np.full(len(texts), np.nan), self.line
         if line:
@@ -149,7 +150,7 @@ class NumberModel:
         )
         line = np.nan_to_num(on_line - voices.even @ self.tails)
         departures = np.column_stack([*(each @ self.tails for each in weights), line])
-        return departures, ~np.isnan(on_line) if self.line else points.any(axis=1)
+        return departures, ~np.isnan(on_line) if self.line else np.abs(points).sum(axis=1) > 0
 
     def _spreads(self, is_measured: np.ndarray) -> np.ndarray:
         return np.where(is_measured, self.blends[1].spread, self.blends[0].spread)

@@ -1,4 +1,8 @@
-"""The language model as a witness: it reads a few examples, then a head, and finishes the line."""
+"""The language model as a witness: it reads a few examples, then a head, and finishes the line.
+
+A head costs one short pass however many labels there are, since its last state is compared with
+vectors that stand for them.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semdb.relations.taught.texts import unit
+from semdb.relations.taught.wording import Pairs, Wording, clipped
 from semdb.space.language import LanguageModel
 
 SHOTS = 10
-MOST_CHARACTERS = 120
 # They say nothing, and so show what the prompt favours by itself.
 BLANKS = ["N/A", "Other", "?"]
 ANSWERS_WRITTEN = 3
-
-Pairs = list[tuple[str, str]]
+MOST_LABELS_READ = 200
 
 
 @dataclass
@@ -25,65 +29,114 @@ class Said:
     usual: np.ndarray
     """The mean state after other heads: what would have been said anyway."""
     written: list[dict[str, float]]
+    of_labels: dict[str, np.ndarray]
+
+    def __add__(self, other: Said) -> Said:
+        return Said(
+            np.vstack([self.states, other.states]),
+            np.vstack([self.usual, other.usual]),
+            self.written + other.written,
+            {name: np.vstack([s, other.of_labels[name]]) for name, s in self.of_labels.items()},
+        )
+
+
+@dataclass
+class LabelStates:
+    """The labels as the model reads them, once."""
+
+    as_heads: np.ndarray
+    as_cues: np.ndarray
+    """After the examples turned round, where a head of that label should follow."""
+    normalisers: np.ndarray
+
+    @classmethod
+    def read(cls, model: LanguageModel, shots: Pairs, labels: list[str]) -> LabelStates:
+        assert model.decoder is not None
+        cues, _ = _ask(model, Wording(), [(tail, head) for head, tail in shots], labels)
+        heads, _ = _ask(model, Wording(), shots, labels)
+        return cls(unit(heads - heads.mean(axis=0)), cues, model.decoder.normalisers(cues))
+
+    def score(self, tokens: np.ndarray, lifts: np.ndarray) -> dict[str, np.ndarray]:
+        recalled = tokens @ self.as_cues.T - self.normalisers
+        return {
+            "kindred": unit(lifts) @ self.as_heads.T,
+            "recalled": recalled - recalled.mean(axis=1, keepdims=True),
+        }
 
 
 @dataclass
 class Prompt:
-    text: str
+    wording: Wording
+    shots: Pairs
     usual: np.ndarray
     writes: bool
+    labels: LabelStates | None
 
     @classmethod
     def learn(
         cls, model: LanguageModel, pairs: Pairs, labels: list[str], judged: int, writes: bool
     ) -> tuple[Prompt, Said]:
         """The prompt, and what is said of the first examples by a prompt that lacks them."""
-        heads, shots = [head for head, _ in pairs[:judged]], min(SHOTS, (len(pairs) + 1) // 2)
+        heads, count = [head for head, _ in pairs[:judged]], min(SHOTS, (len(pairs) + 1) // 2)
         # Without examples, the labels show the form of an answer.
-        text = _lines(pairs[:shots] or [(label, label) for label in labels[: 3 * SHOTS]])
-        usual, said = _trial(model, text, heads[shots:], writes)
-        if shots and judged:
-            _, first = _trial(model, _lines(pairs[shots : 2 * shots]), heads[:shots], writes)
-            said = Said(
-                np.vstack([first.states, said.states]),
-                np.vstack([first.usual, said.usual]),
-                first.written + said.written,
-            )
-        return cls(text, usual, writes), said
+        shots = pairs[:count] or [(label, label) for label in labels[: 3 * SHOTS]]
+        others = pairs[count : 2 * count]
+        wording = Wording.best(model, shots, others) if writes else Wording()
+        prompt, said = cls._tried(model, wording, shots, labels, heads[count:], writes)
+        if judged:
+            _, first = cls._tried(model, wording, others, labels, heads[:count], writes)
+            said = first + said
+        return prompt, said
+
+    @classmethod
+    def _tried(
+        cls,
+        model: LanguageModel,
+        wording: Wording,
+        shots: Pairs,
+        labels: list[str],
+        heads: list[str],
+        writes: bool,
+    ) -> tuple[Prompt, Said]:
+        is_worth_reading = 0 < len(labels) <= MOST_LABELS_READ
+        read = LabelStates.read(model, shots, labels) if is_worth_reading else None
+        count = len(heads)
+        states, written = _ask(model, wording, shots, heads + BLANKS, writes)
+        others = (states.sum(axis=0) - states) / (len(states) - 1)
+        prompt = cls(wording, shots, states.mean(axis=0), writes, read)
+        return prompt, prompt._said(model, heads, states[:count], others[:count], written[:count])
 
     def hear(self, model: LanguageModel, heads: list[str]) -> Said:
-        states, written = _ask(model, self.text, heads, self.writes)
-        return Said(states, np.broadcast_to(self.usual, states.shape), written)
+        states, written = _ask(model, self.wording, self.shots, heads, self.writes)
+        return self._said(model, heads, states, np.broadcast_to(self.usual, states.shape), written)
+
+    def _said(
+        self,
+        model: LanguageModel,
+        heads: list[str],
+        states: np.ndarray,
+        usual: np.ndarray,
+        written: list[dict[str, float]],
+    ) -> Said:
+        if not (self.labels and heads):
+            return Said(states, usual, written, {})
+        _, tokens = token_vectors(model, heads)
+        return Said(states, usual, written, self.labels.score(tokens, states - usual))
 
 
-def answer_vectors(model: LanguageModel, answers: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Of each answer's first token, and the mean over its tokens.
-
-    One state then scores any number of answers, where reading each would take a pass of its own.
-    """
+def token_vectors(model: LanguageModel, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Of each text's first token, and the mean over its tokens."""
     assert model.decoder is not None
-    tokens = model.decoder.tokens([f" {answer[:MOST_CHARACTERS]}" for answer in answers])
-    vectors = [model.decoder.token_vectors(answer).astype(float) for answer in tokens]
+    tokens = model.decoder.tokens([f" {clipped(text)}" for text in texts])
+    vectors = [model.decoder.token_vectors(text).astype(float) for text in tokens]
     return np.array([v[0] for v in vectors]), np.array([v.mean(axis=0) for v in vectors])
 
 
-def _trial(
-    model: LanguageModel, text: str, heads: list[str], writes: bool
-) -> tuple[np.ndarray, Said]:
-    states, written = _ask(model, text, heads + BLANKS, writes)
-    others = (states.sum(axis=0) - states) / (len(states) - 1)
-    count = len(heads)
-    return states.mean(axis=0), Said(states[:count], others[:count], written[:count])
-
-
 def _ask(
-    model: LanguageModel, text: str, heads: list[str], writes: bool
+    model: LanguageModel, wording: Wording, shots: Pairs, heads: list[str], writes: bool = False
 ) -> tuple[np.ndarray, list[dict[str, float]]]:
     assert model.decoder is not None
-    questions, which = np.unique([f"{head[:MOST_CHARACTERS]}:" for head in heads], False, True)
-    reply = model.decoder.ask(text, questions.tolist(), ANSWERS_WRITTEN * writes)
+    asked = [wording.question(head) for head in heads]
+    questions, which = np.unique(np.array(asked, object), return_inverse=True)
+    reply = model.decoder.ask(wording.lines(shots), questions.tolist(), ANSWERS_WRITTEN * writes)
     return reply.states[which].astype(float), [reply.written[row] for row in which]
-
-
-def _lines(pairs: Pairs) -> str:
-    return "".join(f"{head[:MOST_CHARACTERS]}: {tail[:MOST_CHARACTERS]}\n" for head, tail in pairs)

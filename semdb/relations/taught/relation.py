@@ -209,8 +209,8 @@ class TaughtRelation:
         from semdb.relations.taught.number import NumberModel
 
         entry = f"model of the relation {self.name}"
-        kind = NumberModel if self.is_numeric else ChoiceModel
-        model: ChoiceModel | NumberModel | None = self._store.get(entry, self._version, kind)
+        kind: type[ChoiceModel | NumberModel] = NumberModel if self.is_numeric else ChoiceModel
+        model = self._store.get(entry, self._version, kind)
         if model is None:
             with progress.task(f"Learning {self.name}", 1):
                 model = kind.learn(self.given, self._sources)

@@ -76,6 +76,7 @@ def of_language(
         "lifted": pick(lift @ firsts.T),
         "evoked": pick(lift @ means.T),
         "written": np.sqrt(candidates.chances(said.written)),
+        **{name: pick(score) for name, score in said.of_labels.items()},
     }
 
 

@@ -1,0 +1,59 @@
+"""How examples are put to the language model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semdb.space.language import LanguageModel
+
+MOST_CHARACTERS = 120
+NOUNS_TRIED = 3
+DASH = "\N{EN DASH}"
+
+Pairs = list[tuple[str, str]]
+
+
+@dataclass
+class Wording:
+    """What stands before a head, and between it and its tail."""
+
+    before: str = "*"
+    between: str = DASH
+
+    @classmethod
+    def best(cls, model: LanguageModel, shots: Pairs, others: Pairs) -> Wording:
+        """The plain list, or "The capital of France is Paris" with a noun that the model supplies.
+
+        From a list alone, a small model takes capitals for large cities.
+        """
+        decoder = model.decoder
+        assert decoder is not None
+        plain = cls()
+        if not others:
+            return plain
+        questions = [f"{plain.question(head)} {clipped(tail)}, the" for head, tail in shots]
+        state = decoder.ask(plain.lines([]), questions).states.mean(axis=0)
+        nouns = [word for word in decoder.likeliest(state, NOUNS_TRIED) if word.isalpha()]
+        firsts = [tokens[0] for tokens in decoder.tokens([f" {tail}" for _, tail in others])]
+
+        def fit(wording: Wording) -> float:
+            asked = [wording.question(head) for head, _ in others]
+            states = decoder.ask(wording.lines(shots), asked).states
+            logits = np.einsum("ij,ij->i", states, decoder.token_vectors(firsts))
+            return float(np.sum(logits - decoder.normalisers(states)))
+
+        return max([plain, *(cls(f"The {noun} of", "is") for noun in nouns)], key=fit)
+
+    def question(self, head: str) -> str:
+        return f" {clipped(head)} {self.between}"
+
+    def lines(self, pairs: Pairs) -> str:
+        """The examples, and the start of the next line."""
+        lines = (f"{self.before}{self.question(head)} {clipped(tail)}\n" for head, tail in pairs)
+        return "".join(lines) + self.before
+
+
+def clipped(text: str) -> str:
+    return text[:MOST_CHARACTERS]
