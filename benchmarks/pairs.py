@@ -38,7 +38,7 @@ RELATIONS = {
     ],
 }
 EXAMPLES, TESTED, DRAWN = 20, 200, 520
-DRAWS = 5
+DRAWS = 3
 
 
 def read(data: Path, name: str) -> pd.DataFrame:

@@ -15,8 +15,9 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
 from semdb import Error, progress
-from semdb.space import Space, SpaceUnavailable
+from semdb.space import DEFAULT_LANGUAGE_MODEL, Space, SpaceUnavailable
 from semdb.space.cache import VectorCache
+from semdb.space.language import language_model
 from semdb.store import Store
 
 WORDS = ["New_York", "new", "york", "rust", "Apple", "apple"]
@@ -290,3 +291,29 @@ def test_small_additions_leave_the_bulk_of_the_cache_uncopied():
     assert len(cache.runs) < 10
     assert found.tolist() == [True] * 1700 + [False] * 300
     assert (found_vectors[:1700] == vectors[:1700]).all()
+
+
+def test_the_vocabulary_holds_whole_words_with_the_frequent_first(space, words):
+    known = space.vocabulary().to_pylist()
+    assert known[:3] == ["the", "of", "and"]
+    assert known.index("london") < known.index("salamanca")
+    assert all(word.isalpha() for word in known)
+    assert "ization" not in known
+    assert Space(words, Store(None)).vocabulary().to_pylist()[:2] == ["New York", "new"]
+
+
+def test_a_shared_prefix_gives_what_the_plain_language_model_gives():
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    decoder = language_model(DEFAULT_LANGUAGE_MODEL).decoder
+    prefix, questions = "France: Paris\nJapan: Tokyo\n", ["Greece:", "The United Kingdom:", "Cuba:"]
+    reply = decoder.ask(prefix, questions, answers=2)
+    assert [max(lines, key=lines.get) for lines in reply.written] == ["Athens", "London", "Havana"]
+    assert (decoder.ask(prefix, questions[2:]).states == reply.states[2:]).all()
+
+    plain = AutoModelForCausalLM.from_pretrained(DEFAULT_LANGUAGE_MODEL, dtype="float32")
+    tokens = AutoTokenizer.from_pretrained(DEFAULT_LANGUAGE_MODEL)(
+        prefix + questions[1], return_tensors="pt"
+    )
+    expected = plain.base_model(**tokens).last_hidden_state[0, -1].detach().numpy()
+    assert np.corrcoef(expected, reply.states[1])[0, 1] > 0.995

@@ -85,10 +85,10 @@ class FactWitness:
         known = {fold(answer): answer for answer in self.labels or [t for _, t in self.examples]}
         ranks, told = Counter[int](), [pair for pair in self.examples if pair[0]]
         for value, tail in told:
-            ways = _folded(self.fact, value)
-            ranks.update(rank for rank, way in enumerate(ways) if way == fold(tail))
-        # Without labels to match, only the examples can show that answers are spellings at all.
-        spells = bool(self.labels) or 2 * ranks.total() > len(told)
+            if fold(tail) in (ways := _folded(self.fact, value)):
+                ranks[ways.index(fold(tail))] += 1
+        # A new answer is spelt as most examples are, if they are spellings at all.
+        usual = next((rank for rank, n in ranks.most_common(1) if 3 * n > len(told)), None)
 
         def spelt(value: str) -> Chances:
             weights: Chances = {}
@@ -96,7 +96,7 @@ class FactWitness:
             for rank, (way, key) in enumerate(ways):
                 if key in known:
                     weights.setdefault(known[key], ranks[rank] + 0.5**rank)
-                elif spells and not self.labels and ranks[rank]:
+                elif rank == usual and not self.labels:
                     weights.setdefault(way, ranks[rank])
             return {answer: weight / sum(weights.values()) for answer, weight in weights.items()}
 

@@ -126,7 +126,7 @@ def _rows(pairs: Any) -> list[Any]:
         raise Error(
             f"{PAIRS}. This table has {table.num_columns}: {', '.join(table.column_names)}."
         )
-    if getattr(pairs, "rests_on_predictions", False) is True:
+    if hasattr(type(pairs), "predicted"):
         guessed = pairs.predicted.any(axis=1).to_numpy()
         if guessed.any():
             log.warning("Left out %d pairs that are predictions themselves.", guessed.sum())

@@ -25,6 +25,7 @@ from semdb.relations.taught.texts import Texts
 WORTH_WRITING, WORTH_SEARCHING = 0.15, 0.5
 # A fact that explains this much leaves too little to gain from the slow witnesses.
 SETTLES_IT = 0.8
+MANY_TAILS = 5
 
 
 @dataclass
@@ -69,9 +70,16 @@ class Hearing:
         )
         judged = min(len(heads), MOST_JUDGED) if len(heads) > 1 else 0
         told = self._learn_places(given.labels, tails, judged) if sources.world else None
-        is_settled = bool(tails and self.fact and self.fact.explained >= SETTLES_IT)
+        explained = self.fact.explained if tails and self.fact else 0
+        is_settled = explained >= SETTLES_IT
         new = float(witnesses.novelty(np.bincount(self.tails))) if self.is_open else 0
-        self.searches = new >= WORTH_SEARCHING and not is_settled and search.holds(space, fixed)
+        if new >= WORTH_SEARCHING and explained < 0.5:
+            offsets = self.fixed.vectors[self.tails] - self.examples.heads.vectors
+            # A few different tails may well be all the classes that there are.
+            is_open_ended = len(fixed) >= MANY_TAILS or (
+                not sources.language and search.agree(offsets)
+            )
+            self.searches = is_open_ended and search.holds(space, fixed)
         said = None
         if not is_settled and sources.language and sources.language.decoder:
             pairs = list(zip(heads, tails, strict=True))

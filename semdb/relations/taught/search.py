@@ -16,7 +16,14 @@ WORDS_PROPOSED = 8
 WORTH_SEARCHING = 0.3
 # How much being of the right kind counts beside being related.
 KIND = 0.6
+# The mean cosine between offsets at which they show one direction.
+AGREEMENT = 0.3
 ROWS_AT_ONCE = 256
+
+
+def agree(offsets: np.ndarray) -> bool:
+    cosines = (unit(offsets) @ unit(offsets).T)[np.triu_indices(len(offsets), 1)]
+    return bool(cosines.sum() >= AGREEMENT * len(cosines))
 
 
 def holds(space: Space, tails: list[str]) -> bool:

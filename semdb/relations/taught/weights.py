@@ -2,6 +2,9 @@
 
 The weights are the likeliest ones for some twenty public relations together, each taught from 20
 pairs. A witness counts differently in different company, so there is a column for each.
+Their heads seldom mention the answer, so shared words and letters are set to do no harm instead,
+except against the vocabulary, which is full of variants of the head. Their labels all mean
+something, so the neighbours are given more say, for labels that do not.
 """
 
 from __future__ import annotations
@@ -18,10 +21,10 @@ WEIGHTS = {
     "kind":       (0.89,   1.09,   1.34,   1.36,   2.19,   7.25,  17.56),
     "likeness":   (1.84,   1.96,   7.44,   5.31,   8.69,   2.88,  10.71),
     "ridge":      (0.59,  -0.28,   2.68,   0.18,   1.36,   0.78,   2.58),
-    "neighbours": (0.58,   1.55,  -0.05,   2.00,   1.82,   1.98,   1.63),
+    "neighbours": (1.50,   1.55,   1.50,   2.00,   1.82,   1.98,   1.63),
     "spelling":   (1.21,   1.94,   3.15,   1.11,   3.27,   1.09,   2.78),
-    "letters":    (0.56,   0.43,   1.29,  -1.66,  -1.03,  -2.02,  -1.32),
-    "words":      (0.44,  -0.07,  -0.17,  -3.16,  -2.50,  -2.86,  -2.78),
+    "letters":    (1.00,   0.43,   1.29,   0.00,   0.00,  -2.02,  -1.32),
+    "words":      (1.00,   0.00,   0.00,   0.00,   0.00,  -2.86,  -2.78),
     "itself":     (0.81,  -1.89,  -2.52,  -3.30,  -5.61,  -4.25,  -6.04),
     "likely":     (0.28,   0.20,   0.00,   0.18,   0.00,   0.47,   0.00),
     "lifted":     (0.27,   0.30,   0.00,   0.26,   0.00,   0.19,   0.00),

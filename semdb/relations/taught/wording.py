@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from semdb.space.language import LanguageModel
+
+if TYPE_CHECKING:
+    from semdb.space.decoder import Decoder
 
 MOST_CHARACTERS = 120
 NOUNS_TRIED = 3
@@ -36,15 +40,18 @@ class Wording:
         questions = [f"{plain.question(head)} {clipped(tail)}, the" for head, tail in shots]
         state = decoder.ask(plain.lines([]), questions).states.mean(axis=0)
         nouns = [word for word in decoder.likeliest(state, NOUNS_TRIED) if word.isalpha()]
+        return max(
+            [plain, *(cls(f"The {noun} of", "is") for noun in nouns)],
+            key=lambda way: way._fit(decoder, shots, others) + way._fit(decoder, others, shots),
+        )
+
+    def _fit(self, decoder: Decoder, shots: Pairs, others: Pairs) -> float:
+        """How well the shots, so worded, lead the model to begin the others' tails."""
+        states = decoder.ask(self.lines(shots), [self.question(head) for head, _ in others]).states
         firsts = [tokens[0] for tokens in decoder.tokens([f" {tail}" for _, tail in others])]
-
-        def fit(wording: Wording) -> float:
-            asked = [wording.question(head) for head, _ in others]
-            states = decoder.ask(wording.lines(shots), asked).states
-            logits = np.einsum("ij,ij->i", states, decoder.token_vectors(firsts))
-            return float(np.sum(logits - decoder.normalisers(states)))
-
-        return max([plain, *(cls(f"The {noun} of", "is") for noun in nouns)], key=fit)
+        logits = np.einsum("ij,ij->i", states, decoder.token_vectors(firsts))
+        # Chances rather than their logs, which the few tails that it cannot know would rule.
+        return float(np.exp(logits - decoder.normalisers(states)).sum())
 
     def question(self, head: str) -> str:
         return f" {clipped(head)} {self.between}"
