@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-
 from semdb.relations.taught.given import key_of
 from semdb.relations.taught.texts import Texts
 from semdb.space import Space
