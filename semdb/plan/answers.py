@@ -38,9 +38,6 @@ class Answers:
     """
 
     sql: str
-    table: Table
-    column: Column
-    """The column at the end of the hops."""
     are_complete: bool
     """Whether rows without a line have no answer, rather than their own cell."""
 
@@ -78,7 +75,7 @@ def answers_for(
     if not parts:
         none = f"SELECT {ROW}, {cell}, 1 AS confidence, '' AS evidence FROM {numbered(table)}"
         parts.append(_as_written(column, f"({none} LIMIT 0)"))
-    return Answers(f"({' UNION ALL BY NAME '.join(parts)})", table, column, False)
+    return Answers(f"({' UNION ALL BY NAME '.join(parts)})", False)
 
 
 def _predicted(

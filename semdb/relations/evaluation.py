@@ -56,7 +56,7 @@ def figures(relation: ColumnRelation, tolerance: float | None) -> Figures:
     }
     differs_in = max((c for c in shifts if shifts[c] > 0), key=lambda c: shifts[c], default=None)
     return Figures(
-        column=f"{lesson.table}.{relation.context.target.name}",
+        column=f"{lesson.table}.{lesson.column}",
         examples=record.examples,
         held_out=_in_words(lesson.holdout),
         accuracy=float(right.mean()),
@@ -77,7 +77,7 @@ def figures(relation: ColumnRelation, tolerance: float | None) -> Figures:
 
 
 def _shift(filled: pa.ChunkedArray, empty: pa.ChunkedArray) -> float:
-    """The share of rows that would have to change for the two to agree, beyond what chance gives."""
+    """The share of rows that must change for the two to agree, beyond what chance gives."""
     both = pa.concat_arrays([*filled.chunks, *empty.chunks])
     if pa.types.is_floating(both.type) and both.null_count < len(both):
         numbers = both.to_numpy(zero_copy_only=False)

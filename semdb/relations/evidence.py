@@ -1,9 +1,10 @@
-"""What the witnesses said for an answer, in plain words. Every count in it is a true count."""
+"""What the witnesses said for an answer, in plain words."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +17,13 @@ from semdb.relations.witnesses.testimony import Testimony, at
 LONGEST_QUOTE = 40
 MOST_CLUES_NAMED = 3
 
-Piece = str | pa.Array
+Piece: TypeAlias = str | pa.Array
 
 
 @dataclass
 class Wording:
-    table: str
+    rows: str
+    """What the table's rows are called."""
     is_date: bool
     dates: list[str]
     """The clues that are dates."""
@@ -78,7 +80,7 @@ class Wording:
     def _alike(self, panel: Panel) -> str:
         *others, last = list(panel.reliance())[:MOST_CLUES_NAMED]
         clues = f"{', '.join(others)} and {last}" if others else last
-        return f"{NEIGHBOURS} {self.table} most alike in {clues}"
+        return f"{NEIGHBOURS} {self.rows} most alike in {clues}"
 
     def _polls(
         self, panel: Panel, rows: pa.Table, said: Testimony
@@ -89,15 +91,13 @@ class Wording:
             pieces: list[Piece] = []
             for clue in clues:
                 value = _shown(rows[clue].combine_chunks(), clue in self.dates)
-                pieces += [f" {'and' if pieces else f'{self.table} with'} {clue} ", value]
+                pieces += [f" {'and' if pieces else f'{self.rows} with'} {clue} ", value]
             return pieces
 
         own = {poll.name: poll.clues for poll in panel.votes.polls}
 
         def who(name: str) -> Callable[[], list[Piece]]:
-            return lambda: (
-                sharing(own[name]) if name in own else [f" {self.table} linked by {name}"]
-            )
+            return lambda: sharing(own[name]) if name in own else [f" {self.rows} linked by {name}"]
 
         names = (name.removeprefix("voters ") for name in said.facts if name.startswith("voters "))
         return {name: who(name) for name in names}

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from semdb.relations.context.clues import Clue
 from semdb.relations.features.hashing import distinct, ranges
 from semdb.relations.features.places import Places
-from semdb.relations.features.views import Encode, Rows
+from semdb.relations.features.views import Encode, Rows, View, cheap_views
 from semdb.relations.holdout import FOLDS, folds_of
-from semdb.relations.lesson import Lesson
+from semdb.relations.lesson import Lesson, NoClues
 
 MOST_JUDGED = 12_000
 OFTEN_NEW = 0.2
@@ -24,6 +24,7 @@ OFTEN_NEW = 0.2
 class Examples:
     clues: list[Clue]
     rows: Rows
+    views: list[View]
     crowd: pa.Table
     """The same rows and then more, in the clues that have too many values for a sample."""
     answers: pa.Array
@@ -53,9 +54,14 @@ class Examples:
         strings = (clue.name for clue in lesson.clues if clue.is_string)
         unfamiliar = [c for c in strings if _is_unfamiliar(rows[c].combine_chunks(), folds)]
         places = Places.among(unfamiliar if lesson.world else [], rows)
+        clues, seen = lesson.clues + places.clues(), Rows(places.added_to(rows), encode)
+        views = [v for clue in clues for v in cheap_views(clue, seen, clue.name in unfamiliar)]
+        if not views:
+            raise NoClues(lesson.table, lesson.column)
         return cls(
-            lesson.clues + places.clues(),
-            Rows(places.added_to(rows), encode),
+            clues,
+            seen,
+            views,
             voters.take(order) if voters.num_columns else voters,
             crowd.answers.take(order),
             folds,

@@ -35,7 +35,8 @@ class Holdout:
 
     @classmethod
     def like(cls, gaps: pa.Table, examples: pa.Table, clues: list[Clue]) -> Holdout:
-        hidden, groupings = [], []
+        hidden = []
+        groupings: list[_Grouping] = []
         for clue in clues if len(gaps) else []:
             known, asked = examples[clue.name].combine_chunks(), gaps[clue.name].combine_chunks()
             lacking = _excess(asked.null_count, len(asked), known.null_count, len(known))
@@ -94,7 +95,7 @@ def _groupings(clue: Clue, known: pa.Array, asked: pa.Array) -> Iterator[_Groupi
     """The ways in which the gaps' values may be new, and how many more than usual are."""
     values, counts = np.unique(keys_of(known), return_counts=True)
     if len(values) > 1 and (alone := np.sum(counts == 1)) < 0.9 * len(known):
-        new = np.sum(positions(values, keys_of(asked)) < 0)
+        new = int(np.sum(positions(values, keys_of(asked)) < 0))
         yield _Grouping(_excess(new, len(asked), alone, len(known)), len(values), clue.name, 0)
     for side in (1, -1) if clue.is_numeric and len(values) > PERIODS else ():
         outside = np.sum(side * asked.to_numpy() > np.max(side * known.to_numpy()))

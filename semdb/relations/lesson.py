@@ -27,9 +27,18 @@ class TooLittle(Error):
     """A column offers too little to learn from."""
 
 
+class NoClues(TooLittle):
+    def __init__(self, table: str, column: str) -> None:
+        super().__init__(
+            f"Nothing else tells the rows of {table} apart, so {column} cannot be predicted. "
+            "Add columns, link a table, or give an ignored column a role."
+        )
+
+
 @dataclass
 class Lesson:
     table: str
+    column: str
     is_date: bool
     clues: list[Clue]
     sample: Batch
@@ -49,16 +58,15 @@ class Lesson:
                 f"from. Fill in at least {FEWEST_EXAMPLES} rows, of varied kinds, and try again."
             )
         if not context.clues:
-            raise TooLittle(
-                f"Nothing else is known about the rows of {table.name}, so {target.name} cannot "
-                "be predicted. Add columns, link a table, or give an ignored column a role."
-            )
+            raise NoClues(table.name, target.name)
         sample = crowd = context.batch(filled[:MOST_EXAMPLES])
         if len(filled) > MOST_EXAMPLES:
             crowd = context.batch(filled, only=_varied(context, sample))
         holdout = Holdout.like(gaps.values, sample.values, context.clues)
         is_date, listed = target.role == "date", context.listed_answers()
-        return cls(table.name, is_date, context.clues, sample, crowd, listed, holdout, world)
+        return cls(
+            table.name, target.name, is_date, context.clues, sample, crowd, listed, holdout, world
+        )
 
     def digest(self) -> str:
         parts = [self.sample.digests, self.crowd.digests, keys_of(self.crowd.answers)]
@@ -66,9 +74,8 @@ class Lesson:
             spellings = pc.unique(self.crowd.answers)
             parts.append(np.frombuffer(spellings.buffers()[-1], np.uint8))
         parts += [keys_of(c.combine_chunks()) for c in (self.listed or pa.table({})).columns]
-        digest = hashlib.sha256(
-            repr((self.table, self.is_date, self.clues, self.holdout, self.world)).encode()
-        )
+        form = self.table, self.is_date, self.clues, self.holdout, self.world
+        digest = hashlib.sha256(repr(form).encode())
         for part in parts:
             digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()

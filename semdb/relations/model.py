@@ -34,7 +34,8 @@ class Model:
         else:
             kind, record = CategoryModel.learn(examples, lesson.listed)
         dates = [clue.name for clue in lesson.clues if clue.kind == "date"]
-        return cls(examples.places, kind, Wording(lesson.table, lesson.is_date, dates)), record
+        rows = lesson.table if lesson.table.lower().endswith("s") else "rows"
+        return cls(examples.places, kind, Wording(rows, lesson.is_date, dates)), record
 
     def predict(self, clues: pa.Table, encode: Encode) -> pa.Table:
         """One row of answers for each row of clues. It reads no database and changes nothing."""

@@ -10,7 +10,7 @@ from semdb.result import Result
 from semdb.tables.connection import Params
 
 _MAY_USE_FORMS = re.compile(
-    r"\b(predict(_range)?|confidence|evidence|probability|similarity)\b", re.I
+    r"\b(predict(_range)?|confidence|evidence|probability|similarity|relation)\b", re.I
 )
 _MAY_LIST_PREDICTIONS = re.compile(r'semdb"?\s*\.\s*"?predictions', re.I)
 

@@ -68,10 +68,13 @@ class Completion:
     def probability(self, path: Path, odds: exp.Column, value: exp.Expr) -> exp.Expr:
         """The chance of a value: a candidate's own, or else its share of what those leave."""
         asked, among = _comparable(path.column, "$asked"), _comparable(path.column, "semdb_each")
-        share = f'(SELECT "semdb share" FROM {self._shares(path)} WHERE "semdb value" = {asked})'
+        share = "0"  # a path's candidates are all that it may give
+        if path.is_column:
+            shares = self._shares(path)
+            share = f'(SELECT "semdb share" FROM {shares} WHERE "semdb value" = {asked})'
         place = f"list_position([{among} FOR semdb_each IN $odds['among']], {asked})"
         template = parse(f"""
-            CASE WHEN $odds['among'] IS NOT NULL AND $asked IS NOT NULL
+            CASE WHEN $odds['among'] NOTNULL AND $odds['rest'] NOTNULL AND $asked NOTNULL
             THEN coalesce($odds['chances'][{place}], $odds['rest'] * {share}, 0) END""")
         return exp.replace_placeholders(template, odds=odds, asked=exp.paren(value))
 
@@ -88,10 +91,7 @@ class Completion:
 
     def _shares(self, path: Path) -> str:
         """A table of each recorded value's share."""
-        connection, table = (
-            self._scopes.library.connection,
-            self._answers_to(path, Wanted())[1].table,
-        )
+        connection, table = self._scopes.library.connection, path.table
         cell = quote(path.column.name)
 
         def count() -> pa.Table:

@@ -105,7 +105,7 @@ class Forms:
 
     def _target(self, node: exp.Expr) -> Target:
         names, selects = path_names(node), list(visible_from(node))
-        scopes, schema = self.scopes, self.scopes.library.schema
+        scopes = self.scopes
         source, how = None, ""
         for skipped in (1, 2, 3):  # an alias, perhaps with its schema and catalog
             if len(names) > skipped and (skipped == 1 or not scopes.find(selects, "", names[0])):
@@ -128,7 +128,7 @@ class Forms:
                 f"{'.'.join(names)} is a field of a struct, which cannot be predicted. "
                 "Make it a column of its own first."
             )
-        path = resolve(schema, origin.table, [origin.column, *names[1:]])
+        path = resolve(scopes.library, origin.table, [origin.column, *names[1:]])
         self.explanations[f"{write(node)}: {how}{path.explain()}"] = None
         return Target(source, first, origin, path)
 
@@ -178,7 +178,7 @@ class Forms:
         return found
 
     def _complete(self, target: Target, bar: float | None) -> None:
-        if target.path.links:
+        if not target.path.is_column:
             raise Error("The PREDICT clause takes columns. For a path, write PREDICT(a.b).")
         completion = self.completions[id(target.origin.source)]
 

@@ -70,6 +70,10 @@ class Statement:
         parts = groupby(_tokens(script), lambda token: token.token_type == TokenType.SEMICOLON)
         return [cls(script, list(part)) for is_end, part in parts if not is_end]
 
+    def spelt(self, start: int, end: int) -> str:
+        """Some of the tokens as they were written."""
+        return "".join(map(str.__add__, self._spelt[start:end], self._spaces[start:end]))
+
     def calls(self) -> set[str]:
         return {self._word(i) for i in range(len(self.tokens)) if self._is_call(i)}
 

@@ -20,6 +20,7 @@ from semdb.sql.naming import name_columns
 from semdb.sql.nodes import CLAUSE, calls_to
 from semdb.sql.parsing import Statement
 from semdb.sql.probes import Probes
+from semdb.sql.relations import defines_relation, run_definition
 from semdb.sql.scopes import HIDDEN, Scopes
 from semdb.sql.similarity import look_up_similarities
 from semdb.sql.views import open_views
@@ -32,12 +33,14 @@ LONGEST_QUERY = 1_000_000
 def run_script(library: Library, sql: str, params: Params) -> Result | None:
     """The last statement's result, or None if the script is plain SQL after all."""
     statements = Statement.all_in(sql)
-    if not any(statement.may_use(FORMS) for statement in statements):
+    if not any(s.may_use(FORMS) or defines_relation(s) for s in statements):
         return None
     connection, result = library.connection, None
     for statement in statements:
         given, result = params if statement is statements[-1] else None, None
-        if statement.may_use(FORMS):
+        if defines_relation(statement):
+            result = run_definition(library, statement, given)
+        elif statement.may_use(FORMS):
             try:
                 with connection.reading():
                     result = _run(library, statement, given)

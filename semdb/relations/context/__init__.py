@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -115,7 +115,7 @@ class Context:
                     bag = f"CASE WHEN {other} THEN [{{'value': {value}, 'count': 1}}] END"
                     cells[Clue(prefix + column.name, "kin")] = bag
             elif kind and not (walk and column.name in walk[-1].arrives_by):
-                cells[Clue(prefix + column.name, kind)] = value
+                cells[Clue(prefix + column.name, kind, is_own=not walk)] = value
         return cells
 
     def _joins(self) -> str:
@@ -151,5 +151,5 @@ def _with_distinct_names(clues: list[Clue]) -> list[Clue]:
         name = clue.name
         while name in distinct:
             name += "'"
-        distinct[name] = Clue(name, clue.kind)
+        distinct[name] = replace(clue, name=name)
     return list(distinct.values())

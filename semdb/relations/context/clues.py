@@ -7,6 +7,7 @@ from typing import Literal
 
 from semdb.tables.quoting import quote
 from semdb.tables.schema import Column
+from semdb.tables.types import NUMERIC
 from semdb.tables.values import number_sql, text_sql
 
 # A bag counts the values of many linked rows. Kin are a bag of their recorded answers.
@@ -19,6 +20,8 @@ LONGEST_TEXT = 1000
 class Clue:
     name: str
     kind: Kind
+    is_own: bool = False
+    """Whether it is one of the row's own cells."""
 
     @property
     def is_numeric(self) -> bool:
@@ -36,7 +39,7 @@ def kind_of(column: Column) -> Kind | None:
         case "link":
             return "category"
         case "identifier":
-            return "number" if column.kind == "integer" else "code"
+            return "number" if column.kind in NUMERIC else "code"
         case role:
             return role
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from semdb.relations.features import tokens
 from semdb.relations.features.hashing import MISSING, Letters, canonical, distinct, positions
 
 Encode = Callable[[pa.Array], np.ndarray]
-Vectors = np.ndarray | sparse.csr_array
+Vectors: TypeAlias = np.ndarray | sparse.csr_array
 Part = Literal["value", "month", "weekday", "hour", "order"]
 Split = Literal["value", "letters", "words", "phrases", "bag"]
 

@@ -51,7 +51,7 @@ class Boosted:
         import lightgbm
 
         settings = SETTINGS | settings
-        found = lightgbm.cv(
+        found: dict[str, Any] = lightgbm.cv(
             settings,
             lightgbm.Dataset(features, labels, init_score=start, params=settings),
             MOST_ROUNDS,

@@ -42,7 +42,8 @@ class Case:
             elif name in ("hop", "forest"):
                 weighted += [(np.log(support + 0.01), 0.3), (support, 0.5)]
             else:
-                weighted.append((support, 0.0))
+                # An answer that the row names may be one that no other witness has met.
+                weighted.append((support, 3.0 * name.startswith(("words ", "letters ", "span"))))
         features, usual = zip(*weighted, strict=True)
         return np.stack(features, axis=2, dtype=np.float32), np.array(usual)
 
@@ -77,7 +78,7 @@ class ChoiceJudge:
 
         boosted, open_ = None, _open(chances)
         owners = np.nonzero(open_)[0]
-        parts = parts_of(folds[owners], len(np.unique(owners)) * like_gaps.all())
+        parts = parts_of(folds[owners], len(np.unique(owners)) if like_gaps.all() else 0)
         if len(np.unique(owners)) >= FEWEST_TO_BOOST and parts:
             start = _logit(chances[open_])
             detailed = case.detailed(chances, open_)

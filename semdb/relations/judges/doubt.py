@@ -9,6 +9,7 @@ import numpy as np
 MOST_BANDS = 12
 FEWEST_IN_BAND = 150
 QUANTILES = 401
+TIES = 0.01
 
 
 @dataclass
@@ -39,8 +40,12 @@ class Doubt:
 
     def offsets(self, spreads: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
         """What to add to the estimate for a range that holds the truth with chance `level`."""
-        ends = np.quantile(self.misses, [(1 - level) / 2, (1 + level) / 2], axis=1)
-        low, high = ends @ self._mixture(spreads) * spreads
+        # Where many misses are exactly 0, a range holds more than it asks for, so it asks less.
+        asked = level * np.linspace(0.7, 1, 31)
+        ends = np.quantile(self.misses, [(1 - asked) / 2, (1 + asked) / 2], axis=1)[..., None]
+        held = np.mean((ends[0] <= self.misses) & (self.misses <= ends[1]), axis=(1, 2))
+        enough = np.argmax(held >= level) if held[-1] > level + TIES else -1
+        low, high = ends[:, enough, :, 0] @ self._mixture(spreads) * spreads
         return np.minimum(low, 0), np.maximum(high, 0)
 
     def _mixture(self, spreads: np.ndarray) -> np.ndarray:

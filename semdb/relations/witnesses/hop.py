@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from semdb.relations.features.distances import Anchors, Points
 from semdb.relations.features.hashing import ranges
 from semdb.relations.features.views import Rows
-from semdb.relations.witnesses.metric import Metric, kernel, runs_of
+from semdb.relations.witnesses.metric import Metric, inverse_factor, kernel, runs_of
 from semdb.relations.witnesses.testimony import Target, Testimony, shortlist
 
 NEIGHBOURS = 10
@@ -46,11 +46,10 @@ class Hop:
                 alike[rows] = likeness = kernel(anchors.distances(points[rows]))
                 likeness[:, fold] = 0
                 nearest.append(_nearest(likeness))
-        alike.flat[:: len(order) + 1] = 1 + metric.noise
 
         reached = np.zeros(1, int) if target.is_numeric else np.unique(target.answers)
         answers = target.matrix[:, reached].toarray()
-        dual, held_out = _solve(alike, answers, folds)
+        dual, held_out = _solve(inverse_factor(alike, metric.noise), answers, folds)
         hop = cls(metric, anchors, target.answers, target.choices, reached, dual)
         testimony = hop._testify(held_out, *map(np.vstack, zip(*nearest, strict=True)))
         said = [testimony.take(np.argsort(order))]
@@ -109,11 +108,9 @@ def _nearest(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _solve(
-    alike: np.ndarray, answers: np.ndarray, folds: list[slice]
+    half: np.ndarray, answers: np.ndarray, folds: list[slice]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ridge's coefficients, and from the same factors what it says of each fold unseen."""
-    factor, _ = lapack.spotrf(alike.T, lower=True, overwrite_a=True)
-    half, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
     dual = blas.strmm(1, half, blas.strmm(1, half, answers, lower=True), lower=True, trans_a=True)
     held_out = answers.copy()
     for fold in folds:

@@ -8,10 +8,11 @@ import numpy as np
 
 from semdb.relations.examples import Examples
 from semdb.relations.features.measures import Measures
-from semdb.relations.features.views import Meaning, Rank, Rows, cheap_views
+from semdb.relations.features.views import Rank, Rows
 from semdb.relations.witnesses.forest import Forest
 from semdb.relations.witnesses.hop import Hop
-from semdb.relations.witnesses.metric import Metric, Search
+from semdb.relations.witnesses.metric import Metric
+from semdb.relations.witnesses.search import learn_metric
 from semdb.relations.witnesses.testimony import Target, Testimony
 from semdb.relations.witnesses.votes import Votes
 
@@ -19,10 +20,6 @@ FEW_ANCHORS = 3000
 MOST_ANCHORS = 9000
 WORDING = ("letters", "phrases", "meaning", "bag")
 MOSTLY_WORDING = 0.5
-MOST_MEANINGS = 2
-LEAST_GAIN = 0.01
-SMALL_TABLE = 300
-LEAST_WORDING = 0.05
 
 
 @dataclass
@@ -38,31 +35,18 @@ class Panel:
     ) -> tuple[Panel, np.ndarray, Testimony, np.ndarray]:
         """The panel; the examples to judge it on; its held-out testimony and their measures."""
         rows, target = examples.rows, everyone.take(slice(len(examples.rows)))
-        views = [
-            view
-            for clue in examples.clues
-            for view in cheap_views(clue, rows, clue.name in examples.unfamiliar)
-        ]
-        # Alphabetical order tells codes apart. Among words, it is only something to split on.
-        codes = {v.clue for v in views if v.way == "letters"}
-        codes -= {v.clue for v in views if v.way == "phrases"}
-        search = Search([v for v in views if v.way != "order" or v.clue in codes], rows, target)
-        search.descend()
-        _try_meanings(search, examples)
-        metric = search.metric()
-
+        metric, kept = learn_metric(examples, target)
         anchors = _anchors(metric, examples)
         judged = examples.judged(anchors)
         hop, hop_said = Hop.learn(
             metric, rows.take(judged, metric.views), target.take(judged), anchors
         )
-        kept = {view.clue for view in search.views}
         polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
         votes, votes_said = Votes.learn(polled, rows.values, target, (examples.crowd, everyone))
         weighty = {(view.clue, view.way) for view in metric.views}
         ranks = [
             view
-            for view in views
+            for view in examples.views
             if isinstance(view, Rank)
             and view.clue in kept
             and (view.way in ("value", "order") or (view.clue, view.way) in weighty)
@@ -91,16 +75,3 @@ def _anchors(metric: Metric, examples: Examples) -> int:
     wording = sum(s for v, s in zip(metric.views, metric.shares, strict=True) if v.way in WORDING)
     most = MOST_ANCHORS if wording > MOSTLY_WORDING else FEW_ANCHORS
     return min(most, max(FEW_ANCHORS, len(np.unique(examples.units))))
-
-
-def _try_meanings(search: Search, examples: Examples) -> None:
-    """Encoding is the dearest step, so a text earns it on a sample first."""
-    shares = search.shares / search.shares.sum()
-    wording = dict.fromkeys(examples.unfamiliar, 0.0)
-    for view, share in zip(search.views, shares, strict=True):
-        if view.clue in wording and view.way in ("letters", "phrases"):
-            wording[view.clue] += share
-    least = LEAST_WORDING if len(examples.rows) > SMALL_TABLE else 0
-    tried = [c for c in sorted(wording, key=lambda c: -wording[c]) if wording[c] >= least]
-    for clue in tried[:MOST_MEANINGS] if tried and examples.may_encode() else []:
-        search.attempt(Meaning(clue), LEAST_GAIN)

@@ -29,7 +29,7 @@ def spelling_keys(strings: pa.Array) -> np.ndarray:
 
 @dataclass
 class Spotted:
-    """The likeliest spans of each row: `SLOTS` keys and chances a row, and their texts end to end."""
+    """Each row's `SLOTS` likeliest spans, with their texts laid end to end."""
 
     keys: np.ndarray
     chances: np.ndarray

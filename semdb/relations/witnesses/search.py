@@ -1,0 +1,162 @@
+"""Learning the metric, down the slope of the hop's held-out error on small batches."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from semdb.relations.examples import Examples
+from semdb.relations.features.views import Meaning, Rank, Rows, View
+from semdb.relations.witnesses.metric import Metric, Trial
+from semdb.relations.witnesses.testimony import Target
+
+BATCH = 420
+MOST_BATCHES = 3
+STEPS = 17
+RATE = 0.45
+TETHER = 0.3
+MOST_OWN_VIEWS = 64
+MOST_LINKED_VIEWS = 48
+LEAST_NOISE = 0.01
+LEAST_SPREAD = 1e-3
+LEAST_SHARES = (0.04, 0.01, 0.002)
+BEARABLE_LOSS = 0.005
+
+MOST_MEANINGS = 3
+LEAST_WORDING = 0.01
+SMALL_TABLE = 500
+LEAST_GAIN = 0.006
+# Each further percent of error that meaning must save, for this many letters to encode.
+LETTERS_A_PERCENT = 100_000
+BEST_GAIN = 0.3
+
+
+def learn_metric(examples: Examples, target: Target) -> tuple[Metric, set[str]]:
+    """The metric, and the clues that are worth any witness's time."""
+    # Alphabetical order tells codes apart. Among words, it is only something to split on.
+    codes = {view.clue for view in examples.views if view.way == "letters"}
+    codes -= {view.clue for view in examples.views if view.way == "phrases"}
+    compared = [view for view in examples.views if view.way != "order" or view.clue in codes]
+    own = {clue.name for clue in examples.clues if clue.is_own}
+    search = Search(compared or examples.views, own, examples.rows, target)
+    search.descend()
+    for clue, least_gain in _worth_encoding(search, examples):
+        if examples.may_encode():
+            search.attempt(Meaning(clue), least_gain)
+    return search.metric(), {view.clue for view in search.views}
+
+
+def _worth_encoding(search: Search, examples: Examples) -> list[tuple[str, float]]:
+    """Encoding is the dearest step. These texts may earn it, by so much gain on a sample."""
+    if not examples.unfamiliar:
+        return []
+    error, wording = max(search.error(search.shares), 1e-9), {}
+    for clue in examples.unfamiliar:
+        others = [v.clue != clue or v.way not in ("letters", "phrases") for v in search.views]
+        wording[clue] = search.error(search.shares * others) / error - 1
+    # Among many independent examples, words that say nothing have no meaning that does.
+    least = LEAST_WORDING if len(np.unique(examples.units)) > SMALL_TABLE else -np.inf
+    gains = {}
+    for clue in sorted(wording, key=lambda clue: -wording[clue]):
+        counts = pc.value_counts(examples.rows.column(clue).drop_null())
+        texts, times = counts.field("values"), counts.field("counts").to_numpy()
+        # A text seen once in a sample stands for as many as the table is larger.
+        copies = np.where(times == 1, len(examples.answers) / len(examples.rows), 1)
+        letters = pc.utf8_length(texts).to_numpy() @ copies
+        gains[clue] = max(LEAST_GAIN, letters / LETTERS_A_PERCENT / 100)
+    worth = [(c, gain) for c, gain in gains.items() if wording[c] >= least and gain < BEST_GAIN]
+    return worth[:MOST_MEANINGS]
+
+
+class Search:
+    """The state of the search, so that a costly view can be tried once the cheap ones are set."""
+
+    def __init__(self, views: list[View], own: set[str], examples: Rows, target: Target) -> None:
+        count = len(examples)
+        batches = min(MOST_BATCHES, max(1, round(count / BATCH)))
+        parts = np.array_split(
+            np.arange(count if batches == 1 else min(count, batches * BATCH)), batches
+        )
+        self.examples = examples
+        self.trials = [Trial.of(rows, target) for rows in parts]
+        # Few examples support only a few steps away from equal weights.
+        self.rate = RATE * min(1, (count / 400) ** 0.5)
+        self.tether = TETHER / min(count, BATCH) * max(1, 300 / count)
+        # Apart, lest many linked clues that say one thing crowd out the row's own.
+        views = [
+            *self._most_promising([v for v in views if v.clue in own], MOST_OWN_VIEWS),
+            *self._most_promising([v for v in views if v.clue not in own], MOST_LINKED_VIEWS),
+        ]
+        for trial in self.trials:
+            trial.distances = np.stack([trial.measure(view, examples) for view in views])
+        spreads = np.mean([trial.distances.mean(axis=1) for trial in self.trials], axis=0)
+        self.views, self.spreads = views, np.maximum(spreads, LEAST_SPREAD)
+        self.shares, self.noise = np.full(len(views), 1 / len(views)), 0.1
+
+    def descend(self) -> None:
+        """Adam's steps on the logarithms, tethered to equal shares."""
+        logs = np.log(np.append(self.shares, self.noise).clip(min=1e-9))
+        drift, size = np.zeros_like(logs), np.zeros_like(logs)
+        steps = STEPS + len(self.views) // 5
+        for step in range(1, steps + 1):
+            weights = self.shares / self.spreads
+            slope = self.trials[step % len(self.trials)].slope(weights, self.noise)
+            slope = slope * np.append(weights, self.noise)
+            slope[:-1] += self.tether * (logs[:-1] - logs[:-1].mean())
+            drift, size = 0.6 * drift + 0.4 * slope, 0.9 * size + 0.1 * slope**2
+            typical = np.sqrt(size / (1 - 0.9**step))
+            move = drift / (1 - 0.6**step) / (typical + 0.1 * typical.mean() + 1e-9)
+            logs -= self.rate * min(1, 2 - 1.7 * step / steps) * move
+            logs[-1] = max(logs[-1], np.log(LEAST_NOISE))
+            self.shares, self.noise = np.exp(logs[:-1]), float(np.exp(logs[-1]))
+
+    def attempt(self, view: View, least_gain: float) -> None:
+        """Keeps one more view if, given a part of its clue's weight, it lessens the error."""
+        same_clue = np.array([other.clue == view.clue for other in self.views])
+        share = max(self.shares[same_clue].sum(), 0.1 * self.shares.sum()) / 2
+        shares = np.append(np.where(same_clue, self.shares / 2, self.shares), share)
+        trials, gains, spreads = [], [], self.spreads
+        for trial in self.trials:
+            distances = trial.measure(view, self.examples)
+            if not trials:
+                spreads = np.append(spreads, max(distances.mean(), LEAST_SPREAD))
+            trials.append(replace(trial, distances=np.vstack([trial.distances, distances])))
+            before = trial.error(self.shares / self.spreads, self.noise)
+            gains.append(1 - trials[-1].error(shares / spreads, self.noise) / max(before, 1e-9))
+            # One batch is enough to turn down a view that falls well short.
+            if np.mean(gains) < least_gain * len(trials) / len(self.trials):
+                return
+        self.views, self.trials = [*self.views, view], trials
+        self.shares, self.spreads = shares, spreads
+
+    def error(self, shares: np.ndarray) -> float:
+        errors = [trial.error(shares / self.spreads, self.noise) for trial in self.trials]
+        return float(np.mean(errors))
+
+    def metric(self) -> Metric:
+        """Without as many of the slight views as can go unmissed, since tokens are slow."""
+        shares = self.shares / self.shares.sum()
+        slightness = shares * [40 if isinstance(view, Rank) else 1 for view in self.views]
+        bearable = self.error(self.shares) * (1 + BEARABLE_LOSS)
+        options = (slightness >= min(least, slightness.max()) for least in LEAST_SHARES)
+        kept = next((k for k in options if self.error(self.shares * k) <= bearable), shares > 0)
+        views = [view for view, keep in zip(self.views, kept, strict=True) if keep]
+        return Metric(views, (self.shares / self.spreads)[kept], shares[kept], self.noise)
+
+    def _most_promising(self, views: list[View], most: int) -> list[View]:
+        if len(views) <= most:
+            return views
+        promise = np.array([self._alignment(view) for view in views])
+        return [views[i] for i in np.sort(np.argsort(-promise, kind="stable")[:most])]
+
+    def _alignment(self, view: View) -> float:
+        """How far rows that are close in this view alone have the same answer."""
+        trial = self.trials[0]
+        near = -trial.measure(view, self.examples).reshape(len(trial.rows), -1)
+        near -= near.mean(axis=0)
+        near -= near.mean(axis=1, keepdims=True)
+        for fold in trial.folds:
+            near[fold, fold] = 0
+        return float(np.sum(trial.answers * (near @ trial.answers)) / (np.linalg.norm(near) + 1e-9))
