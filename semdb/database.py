@@ -2,36 +2,31 @@
 
 from __future__ import annotations
 
-import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semdb import sql
 from semdb.backfill import history
-from semdb.backfill.placeholders import note_placeholders
 from semdb.errors import Error
-from semdb.relations.library import Library
 from semdb.result import Result
-from semdb.space import Space
-from semdb.store import Store
-from semdb.tables import sources, stated
-from semdb.tables.connection import Connection, Params
+from semdb.tables import stated
+from semdb.tables.connection import Params
 from semdb.tables.description import describe
 from semdb.tables.recorded import recorded
-from semdb.tables.saving import copy_to_file
+from semdb.tables.sources import ReadOptions
 from semdb.tables.triples import triples_sql
+from semdb.workspace import PathLike, Workspace
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from semdb.backfill.evaluation import Evaluation
     from semdb.backfill.report import Report, Undone
+    from semdb.joint.lookup import Kind
+    from semdb.joint.tuning import Tuned
+    from semdb.joint.words import Among
     from semdb.tables.schema import Role
-
-PathLike = str | os.PathLike[str]
-log = logging.getLogger("semdb")
 
 
 def connect(
@@ -48,20 +43,17 @@ def connect(
     what is learned. `reading` settles how a file is read: encoding, delimiter, decimal,
     day_first, header_row.
     """
-    opened = sources.open_source(source, read_only=read_only)
-    kept = Store(_store_path(opened.path, store))
-    database = Database(opened, Library(opened.connection, Space(space, kept), kept))
-    if not sources.is_database(source):
-        database.load(source, **reading)
-    database._read_only = read_only
-    return database
+    options = ReadOptions.of(reading)
+    return Database(
+        Workspace(source, space=space, store=store, read_only=read_only, options=options)
+    )
 
 
 class Database:
     """Made by `semdb.connect`."""
 
-    def __init__(self, opened: sources.Opened, library: Library) -> None:
-        self._opened, self._library, self._read_only = opened, library, False
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
     def load(
         self,
@@ -74,41 +66,36 @@ class Database:
         """Adds a source's tables, and lists them. Loading the same content again does nothing."""
         import pyarrow as pa
 
-        options = sources.ReadOptions.of(reading)
-        with self._writing() as connection:
-            loaded = sources.load(connection, source, name, if_exists=if_exists, options=options)
-            note_placeholders(self._library, loaded)
-        for done in loaded:
-            for note in done.notes:
-                log.warning("%s: %s", done.table, note)
+        loaded = self._workspace.load(source, name, if_exists, ReadOptions.of(reading))
         rows = [{"table": done.table, "rows": done.rows, "action": done.action} for done in loaded]
         return Result(pa.Table.from_pylist(rows))
 
     def describe(self) -> Result:
         """A row for each column: its type, role, key, link and gaps."""
-        with self._reading():
-            return Result(describe(self._library.schema))
+        with self._workspace.reading() as library:
+            return Result(describe(library.schema))
 
     def link(self, column: str | Sequence[str], parent: str | Sequence[str] | None) -> None:
-        """States that `table.column` names rows of `parent.column` or, with None, that it does not."""
-        with self._writing() as connection:
-            stated.state_link(connection, self._library.schema, column, parent)
+        """States that `table.column` names rows of `parent.column` or, with None, names none."""
+        with self._workspace.writing() as library:
+            stated.state_link(library.connection, library.schema, column, parent)
 
     def role(self, column: str, role: Role) -> None:
         """States the role of `table.column`. "ignore" keeps it out of every prediction."""
-        with self._writing() as connection:
-            stated.state_role(connection, self._library.schema, column, role)
+        with self._workspace.writing() as library:
+            stated.state_role(library.connection, library.schema, column, role)
 
     def triples(self) -> Result:
         """The recorded cells as head, relation, tail."""
-        with self._reading() as connection:
-            query = triples_sql(self._library.schema, lambda table: recorded(connection, table))
-            return Result(connection.arrow(query))
+        with self._workspace.reading() as library:
+            query = triples_sql(library.schema, partial(recorded, library.connection))
+            return Result(library.connection.arrow(query))
 
     def sql(self, query: str, params: Params = None) -> Result:
         """Runs DuckDB's SQL, with PREDICT and semdb's other forms."""
-        result = sql.run(self._library, query, params)
-        self._library.store.flush()
+        library = self._workspace.library
+        result = sql.run(library, query, params)
+        library.store.flush()
         return result
 
     def evaluate(self, table: str, column: str, *, tolerance: float | None = None) -> Evaluation:
@@ -117,15 +104,15 @@ class Database:
         from semdb.backfill.proposals import Terms
         from semdb.relations.evaluation import figures
 
-        with self._reading():
-            found = self._library.schema.table(table)
-            relation = self._library.relation(found, found.column(column))
+        with self._workspace.reading() as library:
+            found = library.schema.table(table)
+            relation = library.relation(found, found.column(column))
             return Evaluation(**vars(figures(relation, Terms(tolerance=tolerance).tolerance)))
 
     def backfill(
         self,
         table: str,
-        columns: str | Sequence[str],
+        columns: str | Iterable[str],
         *,
         min_confidence: float | None = 0.8,
         dry_run: bool = False,
@@ -137,58 +124,84 @@ class Database:
         `all_gaps` also fills those that may be empty because they do not apply.
         """
         from semdb.backfill import writing
-        from semdb.backfill.proposals import Terms, propose
+        from semdb.backfill.proposals import Terms
 
         terms = Terms(min_confidence, tolerance, all_gaps)
-        if self._opened.copy_of and not dry_run:
+        workspace = self._workspace
+        if (original := workspace.opened.copy_of) and not dry_run:
             raise Error(
-                f"This is a copy of {self._opened.copy_of} in memory, so a backfill would be lost. "
+                f"This is a copy of {original} in memory, so a backfill would be lost. "
                 "For a filled file, run `semdb fill FILE -o OUT`, or use semdb.fill(frame). To "
                 "work on a database, call db.save('NAME.duckdb') first."
             )
-        with self._reading() if dry_run else self._writing() as connection:
-            found = self._library.schema.table(table)
-            proposals = propose(self._library, found, columns, terms)
-            report = writing.report(connection, found, proposals, dry_run)
-            if dry_run:
-                return report
-            return replace(report, run=writing.write(connection, found, proposals))
+        with workspace.reading() if dry_run else workspace.writing() as library:
+            return writing.backfill(library, table, columns, terms, dry_run)
+
+    def similar_pairs(self, head: str, tail: str, k: int = 20, *, among: Among = None) -> Result:
+        """Other pairs related as `head` is to `tail`, among given words or "table.column"s."""
+        from semdb.joint.pairs import similar_pairs
+
+        with self._workspace.reading() as library:
+            return similar_pairs(library, head, tail, k, among)
+
+    def vector(self, entity: str | int, *, kind: Kind | None = None) -> np.ndarray:
+        """The vector of a row, of a `table.column` relation, or of any text."""
+        from semdb.joint.lookup import vector
+
+        with self._workspace.reading() as library:
+            return vector(library, entity, kind)
+
+    def nearest(self, entity_or_vector: Any, k: int = 10, *, among: Among = None) -> Result:
+        """The closest rows, values and relations, or those of one table or "table.column"."""
+        from semdb.joint.lookup import nearest
+
+        with self._workspace.reading() as library:
+            return nearest(library, entity_or_vector, k, among)
+
+    def export_space(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Writes the joint space in word2vec format, binary if the name ends in .bin."""
+        from semdb.joint.export import export
+
+        with self._workspace.reading() as library:
+            export(library, path, overwrite)
+
+    def tune(self, *, steps: int = 150) -> Tuned:
+        """Fine-tunes the encoder on the rows, and keeps the result if held-out facts improve."""
+        from semdb.joint.tuning import tune
+
+        with self._workspace.reading() as library:
+            return tune(library, steps)
 
     def history(self) -> Result:
         """The backfill runs, oldest first."""
-        with self._reading() as connection:
-            return history.history(connection)
+        with self._workspace.reading() as library:
+            return history.history(library.connection, library.schema)
 
-    def confirm(self, run: int | None = None) -> None:
+    def confirm(self, run: int | Report | None = None) -> None:
         """Accepts a run's cells, by default the latest's, as recorded values."""
-        with self._writing() as connection:
-            history.confirm(connection, run)
+        with self._workspace.writing() as library:
+            history.confirm(library.connection, run)
 
-    def undo(self, run: int | None = None) -> Undone:
+    def undo(self, run: int | Report | None = None) -> Undone:
         """Empties a run's cells again, by default the latest's. Cells edited since are kept."""
-        with self._writing() as connection:
-            return history.undo(connection, self._library.schema, run)
+        with self._workspace.writing() as library:
+            return history.undo(library.connection, library.schema, run)
 
     def forget(self) -> None:
         """Erases the log and all that was learned. Backfilled cells then count as recorded."""
-        with self._writing() as connection:
-            history.erase(connection, self._library.schema)
-        self._library.store.clear()
+        with self._workspace.writing() as library:
+            history.erase(library.connection, library.schema)
+        library.store.clear()
+        library.space.refresh()
+        library.connection.checkpoint()
 
     def save(self, path: PathLike) -> None:
         """Keeps the database as a new DuckDB file with its store, and works on that from now on."""
-        target = Path(path).expanduser()
-        copy_to_file(self._library.connection, target)
-        self.close()
-        self._opened = sources.open_source(target, read_only=self._read_only)
-        self._library.connection = self._opened.connection
-        self._library.store.move_to(target.with_suffix(STORE_SUFFIX))
+        self._workspace.save(path)
 
     def close(self) -> None:
         """Closes the database, unless it is the user's own connection."""
-        if self._opened.owned:
-            with self._library.connection.direct() as duck:
-                duck.close()
+        self._workspace.close()
 
     def __enter__(self) -> Self:
         return self
@@ -197,31 +210,4 @@ class Database:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<semdb.Database {self._opened.path or 'in memory'}>"
-
-    @contextmanager
-    def _reading(self) -> Iterator[Connection]:
-        with self._library.connection.reading():
-            yield self._library.connection
-        self._library.store.flush()
-
-    @contextmanager
-    def _writing(self) -> Iterator[Connection]:
-        if self._read_only:
-            raise Error(
-                "The database was opened with read_only=True. Open it without to change it."
-            )
-        with self._reading() as connection, connection.writing():
-            yield connection
-
-
-STORE_SUFFIX = ".semdb.h5"
-
-
-def _store_path(database: Path | None, store: PathLike | None) -> Path | None:
-    if store is None:
-        return database and database.with_suffix(STORE_SUFFIX)
-    path = Path(store).expanduser()
-    return (
-        path / f"{database.stem if database else 'memory'}{STORE_SUFFIX}" if path.is_dir() else path
-    )
+        return f"<semdb.Database {self._workspace.opened.path or 'in memory'}>"

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import closing
 from typing import Any, TypeVar
 
 from semdb.backfill import frames, writing
-from semdb.backfill.proposals import UNSURE, Terms, propose
+from semdb.backfill.proposals import UNSURE, Terms, chosen, is_all, propose
 from semdb.backfill.report import Outcome, Report
-from semdb.database import PathLike, connect
 from semdb.errors import unknown
 from semdb.tables import sources
+from semdb.workspace import PathLike, Workspace
 
 Frame = TypeVar("Frame")
 log = logging.getLogger("semdb")
@@ -19,7 +20,7 @@ log = logging.getLogger("semdb")
 
 def fill(
     frame: Frame,
-    columns: str | Sequence[str] | None = None,
+    columns: Hashable | Iterable[Hashable] | None = None,
     *,
     min_confidence: float | None = 0.8,
     tolerance: float | None = None,
@@ -32,15 +33,16 @@ def fill(
     for any reason but low confidence is logged as a warning.
     """
     frames.check_frame(frame)
-    terms = Terms(min_confidence, tolerance, all_gaps)
-    with connect(frame, space=space) as database, database._reading():
-        (table,) = database._library.schema.tables
-        proposals = propose(database._library, table, columns, terms)
+    terms = Terms(min_confidence, tolerance, all_gaps, marked=True)
+    workspace = Workspace(frame, space=space, options=sources.ReadOptions())
+    with closing(workspace), workspace.reading() as library:
+        (table,) = library.schema.tables
+        proposals = propose(library, table, frames.columns_of(frame, table, columns), terms)
     for proposal in proposals:
         only_unsure = all(reason.startswith(UNSURE) for reason in proposal.left)
         lines = Outcome(proposal.column.name, proposal.filled, proposal.left).lines("filled")
         log.log(logging.INFO if only_unsure else logging.WARNING, "%s", "\n".join(lines))
-    marked = [p for p in proposals if p.filled or columns not in (None, "*")]
+    marked = [proposal for proposal in proposals if proposal.filled or not is_all(columns)]
     return frames.filled_copy(frame, table, marked)
 
 
@@ -56,18 +58,18 @@ def fill_file(
 ) -> list[Report]:
     """Writes the file again as `out`, with the gaps of `columns`, or of all, filled."""
     sources.check_output(str(path), str(out), overwrite)
-    filled, reports = {}, []
-    with connect(path, space=space, **reading) as database, database._reading() as connection:
-        tables = database._library.schema.tables
+    filled, reports, options = {}, [], sources.ReadOptions.of(reading)
+    workspace = Workspace(path, space=space, options=options)
+    with closing(workspace), workspace.reading() as library:
+        tables = library.schema.tables
         for name in columns:
             if not any(table.find(name) for table in tables):
                 raise unknown("column", name, (c.name for table in tables for c in table.columns))
         for table in tables:
             own = [name for name in columns if table.find(name)]
             if own or not columns:
-                proposals = propose(database._library, table, own or None, terms)
+                proposals = propose(library, table, chosen(table, own or None), terms)
                 filled[table.name] = {p.column.name: p.cells for p in proposals if p.cells}
-                reports.append(writing.report(connection, table, proposals, dry_run=False))
-    options = sources.ReadOptions.of(reading)
+                reports.append(writing.report(library.connection, table, proposals))
     sources.write_filled(str(path), str(out), filled, options=options, overwrite=overwrite)
     return reports

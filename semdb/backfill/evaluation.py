@@ -29,7 +29,8 @@ class Evaluation(Figures):
             )
         within = "" if self.tolerance is None else f" within {self.tolerance:,.4g}"
         lines += [
-            f"accuracy     {self.accuracy:.1%}{within} (a constant guess: {self.constant_accuracy:.1%})",
+            f"accuracy     {self.accuracy:.1%}{within}"
+            f" (a constant guess: {self.constant_accuracy:.1%})",
             f"calibration  confidence is off by {self.calibration:.3f} on average",
         ]
         if self.beats_constant:

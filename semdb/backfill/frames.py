@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from semdb.backfill.proposals import Proposal
+from semdb.backfill.proposals import Proposal, chosen, is_all
 from semdb.errors import Error
-from semdb.tables.recorded import confidence_column
-from semdb.tables.schema import Table
-
-_NO_CELLS = pa.schema({"row": pa.int64(), "value": pa.null(), "confidence": pa.float64()})
+from semdb.tables.recorded import MOST_MARKED, confidence_column
+from semdb.tables.schema import Column, Table
 
 
 def check_frame(frame: Any) -> None:
@@ -24,46 +24,71 @@ def check_frame(frame: Any) -> None:
         )
 
 
+def columns_of(frame: Any, table: Table, wanted: Any) -> list[Column]:
+    """The table's columns for one of the frame's labels, several, or all. Never the index."""
+    own = _own_columns(frame, table)
+    if is_all(wanted):
+        return [column for column in chosen(table, None) if column in own]
+    labels = list(frame.column_names if isinstance(frame, pa.Table) else frame.columns)
+    is_one = isinstance(wanted, str) or not isinstance(wanted, Iterable)
+    if is_one or (isinstance(wanted, tuple) and wanted in labels):
+        wanted = [wanted]
+    found = chosen(table, [own[labels.index(w)].name if w in labels else w for w in wanted])
+    if index := [column.name for column in found if column not in own]:
+        raise Error(f"{index[0]} is in the index, which fill keeps. Call reset_index() first.")
+    return found
+
+
 def filled_copy(frame: Any, table: Table, proposals: list[Proposal]) -> Any:
-    """`table` is the frame as it was loaded, where a named index comes before the columns."""
-    put = (
-        _put_pandas if _is(frame, "pandas") else _put_polars if _is(frame, "polars") else _put_arrow
-    )
-    frame = (
-        frame.copy() if _is(frame, "pandas") else frame.clone() if _is(frame, "polars") else frame
-    )
-    in_index = len(table.columns) - frame.shape[1]
+    own = _own_columns(frame, table)
+    if _is(frame, "pandas"):
+        frame, put = frame.copy(), _put_pandas
+    elif _is(frame, "polars"):
+        frame, put = frame.clone(), _put_polars
+    else:
+        put = _put_arrow
     for proposal in proposals:
-        column, cells = proposal.column, proposal.cells or _NO_CELLS.empty_table()
-        if (place := table.columns.index(column) - in_index) < 0:
+        column, cells = proposal.column, proposal.cells
+        name = f"{column.name}_confidence"
+        beside = table.find(name)
+        if not beside:
+            frame = _with_marks(frame, None, name)
+        if not cells:
             continue
-        name, marks = f"{column.name}_confidence", confidence_column(table, column)
-        if not marks and table.find(name):
-            raise Error(
-                f"The column {name} is needed to mark predictions, but holds something else. Rename it."
-            )
+        place = own.index(beside) if beside else frame.shape[1] - 1
+        if beside and not (beside.type in ("FLOAT", "DOUBLE") and confidence_column(table, column)):
+            frame = _with_marks(frame, place, beside.name)
         rows = cells["row"].to_numpy()
-        if len(rows):
-            frame = put(frame, place, rows, cells["value"].combine_chunks())
-        if not marks:
-            frame = _with_empty(frame, name)
-        place = table.columns.index(marks) - in_index if marks else frame.shape[1] - 1
-        frame = put(frame, place, rows, cells["confidence"].combine_chunks())
+        confidence = pc.min_element_wise(cells["confidence"], MOST_MARKED, skip_nulls=False)
+        frame = put(frame, own.index(column), rows, cells["value"].combine_chunks())
+        frame = put(frame, place, rows, confidence.combine_chunks())
     return frame
+
+
+def _own_columns(frame: Any, table: Table) -> list[Column]:
+    # In the table that a frame was loaded as, a named index comes before the columns.
+    return list(table.columns[len(table.columns) - frame.shape[1] :])
 
 
 def _is(frame: Any, library: str) -> bool:
     return library in sys.modules and isinstance(frame, sys.modules[library].DataFrame)
 
 
-def _with_empty(frame: Any, name: str) -> Any:
-    empty = pa.nulls(len(frame), pa.float64())
+def _with_marks(frame: Any, place: int | None, name: str) -> Any:
+    """With a column that can hold confidences: the one at `place` as floats, or a new one."""
     if _is(frame, "pandas"):
-        frame[name] = np.nan
+        if place is None:
+            frame[name] = np.nan
+        else:
+            frame.isetitem(place, frame.iloc[:, place].to_numpy(float, na_value=np.nan))
         return frame
     if _is(frame, "polars"):
-        return frame.with_columns(sys.modules["polars"].Series(name, empty))
-    return frame.append_column(name, empty)
+        polars = sys.modules["polars"]
+        marks = polars.lit(None) if place is None else polars.nth(place)
+        return frame.with_columns(marks.cast(polars.Float64).alias(name))
+    if place is None:
+        return frame.append_column(name, pa.nulls(len(frame), pa.float64()))
+    return frame.set_column(place, name, frame[place].cast(pa.float64()))
 
 
 def _put_pandas(frame: Any, place: int, rows: np.ndarray, values: pa.Array) -> Any:
@@ -82,17 +107,27 @@ def _put_pandas(frame: Any, place: int, rows: np.ndarray, values: pa.Array) -> A
 
 def _put_polars(frame: Any, place: int, rows: np.ndarray, values: pa.Array) -> Any:
     series = frame.to_series(place)
-    merged = sys.modules["polars"].Series(series.name, _merged(series.to_arrow(), rows, values))
-    return frame.replace_column(place, merged.cast(series.dtype))
+    merged = _merged(series.rechunk().to_arrow(), rows, values)
+    polars = sys.modules["polars"]
+    return frame.replace_column(place, polars.Series(series.name, merged).cast(series.dtype))
 
 
 def _put_arrow(frame: pa.Table, place: int, rows: np.ndarray, values: pa.Array) -> pa.Table:
     merged = _merged(frame[place].combine_chunks(), rows, values)
-    return frame.set_column(place, frame.field(place), merged.cast(frame.field(place).type))
+    return frame.set_column(place, frame.field(place), merged)
 
 
 def _merged(cells: pa.Array, rows: np.ndarray, values: pa.Array) -> pa.Array:
-    cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+    if pa.types.is_dictionary(cells.type):
+        # A predicted number may be new. The rest of the dictionary stays, in its order.
+        known, values = cells.dictionary, values.cast(cells.dictionary.type)
+        known = pa.concat_arrays(
+            [known, values.filter(pc.invert(pc.is_in(values, known))).unique()]
+        )
+        indices = _merged(cells.indices, rows, pc.index_in(values, known))
+        return pa.DictionaryArray.from_arrays(indices, known, ordered=cells.type.ordered)
     sources = np.arange(len(cells))
     sources[rows] = len(cells) + np.arange(len(rows))
-    return pa.concat_arrays([cells, values.cast(cells.type)]).take(sources)
+    # Arrow cannot take from string views.
+    plain = pa.large_string() if pa.types.is_string_view(cells.type) else cells.type
+    return pa.concat_arrays([cells.cast(plain), values.cast(plain)]).take(sources).cast(cells.type)

@@ -2,96 +2,108 @@
 
 from __future__ import annotations
 
-from semdb.backfill.report import Undone
+import logging
+
+from semdb.backfill.change import Change
+from semdb.backfill.report import Report, Undone
 from semdb.errors import Error
 from semdb.result import Result
-from semdb.tables import log
+from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
-from semdb.tables.schema import Schema
+from semdb.tables.quoting import literal
+from semdb.tables.rows import numbered
+from semdb.tables.schema import Schema, Table
 
-_COLUMNS = 'run, table_name AS "table", columns, filled, state, written_at'
+Which = int | Report | None
+"""A run by its number or its report, or the latest."""
 
 
-def history(connection: Connection) -> Result:
-    if not connection.has_own("runs"):
-        typed = ", ".join(
-            f"NULL::{kind} AS {name}" for name, kind in map(str.split, log.RUNS.split(","))
-        )
-        return Result(connection.arrow(f"SELECT {_COLUMNS} FROM (SELECT {typed}) WHERE false"))
-    query = f"SELECT {_COLUMNS} FROM {connection.own('runs')} WHERE run > 0 ORDER BY run"
+def history(connection: Connection, schema: Schema) -> Result:
+    typed = (f"NULL::{kind} AS {name}" for name, kind in map(str.split, log.RUNS.split(",")))
+    runs = connection.own("runs") if connection.has_own("runs") else f"(SELECT {', '.join(typed)})"
+    counts = [_predicted(connection, schema, run) for run in log.runs(connection) if run.number > 0]
+    query = f"""
+        SELECT run, table_name AS "table", columns, filled,
+            ({counts}::BIGINT[])[run] AS predicted, state, written_at
+        FROM {runs} WHERE run > 0 ORDER BY run"""
     return Result(connection.arrow(query))
 
 
-def confirm(connection: Connection, number: int | None) -> None:
-    log.set_state(connection, _open_run(connection, number, "confirm"), "confirmed")
+def confirm(connection: Connection, which: Which) -> None:
+    log.set_state(connection, _open_run(connection, which, "confirm"), "confirmed")
 
 
-def undo(connection: Connection, schema: Schema, number: int | None) -> Undone:
-    from semdb.backfill.writing import Change
-
-    run, cells = _open_run(connection, number, "undo"), connection.own("cells")
-    table = schema.find(run.table)
-    if table is None:
-        raise Error(
-            f"Run {run.number} wrote to {run.table}, which is gone. If it was renamed, give it "
-            f"that name again; if it was dropped, db.confirm({run.number}) closes the run."
-        )
-    found = {
-        column: connection.arrow(
-            f"SELECT row, NULL AS value, cell, certain FROM {log.found(connection, table, run, column)}"
-        )
-        for column in filter(None, map(table.find, run.columns))
-    }
-    certain = {column: rows.filter(rows["certain"]) for column, rows in found.items()}
-    certain = {column: rows for column, rows in certain.items() if len(rows)}
-    for rows in certain.values():
-        connection.execute(
-            f"DELETE FROM {cells} WHERE rowid IN (SELECT cell FROM {connection.lend(rows)})"
-        )
-    kept = connection.arrow(
-        f"SELECT row_name, column_name, value AS written FROM {cells} WHERE run = {run.number} ORDER BY ALL"
-    )
-    if certain:
-        change = Change(connection, table, certain)
-        log.follow(connection, table, change.rows)
+def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
+    run = _open_run(connection, which, "undo")
+    table, cells = _table_of(schema, run), f"{connection.own('cells')} WHERE run = {run.number}"
+    found = connection.lend(connection.arrow(f"FROM {tracing.all_found(connection, table, run)}"))
+    emptied = {}
+    for column in filter(None, map(table.find, run.columns)):
+        if rows := connection.arrow(f"""
+            SELECT DISTINCT row, NULL AS value FROM {found}
+            WHERE certain AND column_name = {literal(column.name)}"""):
+            emptied[column] = rows
+    doubtful = f"cell IN (SELECT cell FROM {found} WHERE NOT certain)"
+    kept = connection.arrow(f"""
+        SELECT row_name, column_name, value AS written,
+            if({doubtful}, 'it may be another row', 'edited, or its row is not found') AS reason
+        FROM {cells} AND cell NOT IN (SELECT cell FROM {found} WHERE certain) ORDER BY cell""")
+    if emptied:
+        change = Change(connection, table, emptied)
+        tracing.follow(connection, table, change.rows)
         change.apply()
-    restored = sum(map(len, certain.values()))
     # Cells that may still hold what was written stay predictions.
-    in_doubt = sum(map(len, found.values())) > restored
+    connection.execute(f"DELETE FROM {cells} AND NOT {doubtful}")
+    in_doubt = connection.value(f"SELECT count(*) FROM {cells}")
     log.set_state(connection, run, "partly undone" if in_doubt else "undone")
-    if not in_doubt:
-        connection.execute(f"DELETE FROM {cells} WHERE run = {run.number}")
-    filled = connection.value(
-        f"SELECT filled FROM {connection.own('runs')} WHERE run = {run.number}"
-    )
-    count = filled - restored if run.state == "written" else len(kept)
-    return Undone(run.number, table.name, restored, count, Result(kept))
+    restored = sum(map(len, emptied.values()))
+    return Undone(run.number, table.name, restored, len(kept), in_doubt, Result(kept))
 
 
 def erase(connection: Connection, schema: Schema) -> None:
     """All but the places of the 'N/A' cells in rows that still exist."""
-    if not connection.has_own("runs"):
-        return
-    kept = [
-        run
-        for run in log.runs(connection)
-        if run.state == "placeholders" and schema.find(run.table)
-    ]
-    numbers = ", ".join(map(str, [0, *(run.number for run in kept)]))
-    for name in ("cells", "runs"):
-        connection.execute(f"DELETE FROM {connection.own(name)} WHERE run NOT IN ({numbers})")
-    connection.changed()
-    for name in {run.table for run in kept}:
-        log.follow(connection, schema.table(name))
+    if count := sum(_predicted(connection, schema, run) for run in log.runs(connection)):
+        logging.getLogger("semdb").warning(
+            "Without the log, %s predicted cells count as recorded from now on.", f"{count:,}"
+        )
+    for run in log.runs(connection):
+        if run.state != "placeholders" or not schema.find(run.table):
+            log.remove_run(connection, run)
+    for table in {schema.table(run.table) for run in log.runs(connection)}:
+        tracing.follow(connection, table, numbered(table))
+        connection.execute(f"DELETE FROM {connection.own('cells')} WHERE standing = 'gone'")
 
 
-def _open_run(connection: Connection, number: int | None, verb: str) -> log.Run:
+def _predicted(connection: Connection, schema: Schema, run: log.Run) -> int:
+    table = schema.find(run.table)
+    if not table or run.state not in log.PREDICTED:
+        return 0
+    found = tracing.all_found(connection, table, run)
+    return connection.value(f"SELECT count(DISTINCT cell) FROM {found}")
+
+
+def _table_of(schema: Schema, run: log.Run) -> Table:
+    table = schema.find(run.table)
+    gone = [f"{run.table}.{n}" for n in run.columns if table and run.is_renamed(table, n)]
+    if not table or gone:
+        raise Error(
+            f"Run {run.number} wrote to {gone[0] if gone else run.table}, which is gone. If it was "
+            f"renamed, give it that name again; if it was dropped, db.confirm({run.number}) closes "
+            "the run."
+        )
+    return table
+
+
+def _open_run(connection: Connection, which: Which, verb: str) -> log.Run:
     runs = [run for run in log.runs(connection) if run.state != "placeholders"]
-    if number is None:
+    if which is None:
         if written := [run for run in runs if run.state == "written"]:
             return written[-1]
         raise Error(f"There is no backfill to {verb}. db.history() lists the runs.")
-    run = next((run for run in runs if run.number == getattr(number, "run", number)), None)
+    number = which.run if isinstance(which, Report) else which
+    if number is None:
+        raise Error(f"That backfill wrote nothing, so there is nothing to {verb}.")
+    run = next((run for run in runs if run.number == number), None)
     if run is None:
         raise Error(f"There is no run {number!r}. db.history() lists the runs.")
     if run.state not in log.PREDICTED:

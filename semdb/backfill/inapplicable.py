@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterator
 
-from semdb.tables import log
+from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import literal, quote
 from semdb.tables.recorded import recorded
@@ -15,7 +16,7 @@ from semdb.tables.values import text_sql
 
 MOST_STATES = 20
 STRAYS = 0.01
-SURPRISE = math.log(1000)
+SURPRISE = math.log(200)
 _ENDING = re.compile(
     r"(^|[^a-z])(end|ended|to|until|left|died|death|exit)([^a-z]|$)|enddate|clos|cancel|terminat"
     r"|retire|delet|resolv|decommission|remov|complet|finish|discharg|return|discontinu"
@@ -26,9 +27,9 @@ def inapplicable(connection: Connection, table: Table, column: Column) -> dict[s
     """Each reason to think so, with a query for the rows that it covers."""
     rows = recorded(connection, table)
     marked = [
-        f"SELECT row FROM {log.found(connection, table, run, column)}"
+        f"SELECT row FROM {tracing.found(connection, table, run, column)}"
         for run in log.runs(connection, table)
-        if run.state == "placeholders" and run.covers(column)
+        if run.state == "placeholders" and run.name_of(table, column)
     ]
     conditions = _by_state(connection, table, column, rows) or _by_date(
         connection, table, column, rows
@@ -50,21 +51,33 @@ def _by_state(connection: Connection, table: Table, column: Column, rows: str) -
             states[other.name] = f"CASE WHEN {cell} = 0 THEN '0' END"
     states.pop(column.name, None)
 
-    voids = []
-    for name, state in states.items():
-        groups = connection.rows(
-            f"SELECT {state}, count(*), count({quote(column.name)}) FROM {rows} GROUP BY 1"
-        )
-        empty = [
-            (v, n - filled) for v, n, filled in groups if v is not None and filled <= STRAYS * n
-        ]
-        gaps = sum(n - filled for _, n, filled in groups) - sum(n for _, n in empty)
-        usual = (gaps + 0.5) / (table.rows - sum(n for _, n in empty) + 1)
-        voids += [(-n, name, v) for v, n in empty if -n * math.log(usual) > SURPRISE]
-    return {
-        f"it is as good as never filled where {name} is {value!r}": f"{states[name]} = {literal(value)}"
-        for _, name, value in sorted(voids)
+    groups = {
+        name: connection.rows(f"""
+            SELECT {state}, count(*), count(*) - count({quote(column.name)}) FROM {rows}
+            GROUP BY 1 ORDER BY 2 DESC, 1""")
+        for name, state in states.items()
     }
+    # The more states are tried, the more of them are empty by chance.
+    bar = SURPRISE + math.log(sum(map(len, groups.values())) or 1)
+    voids = sorted((-n, name, v) for name in states for v, n in _voids(groups[name], bar))
+    return {
+        f"it is as good as never filled where {name} is {v!r}": f"{states[name]} = {literal(v)}"
+        for _, name, v in voids
+    }
+
+
+def _voids(groups: list[tuple[str | None, int, int]], bar: float) -> Iterator[tuple[str, int]]:
+    """Of states with their rows and gaps, largest first, those that chance cannot have emptied."""
+    all_rows, all_gaps = sum(group[1] for group in groups), sum(group[2] for group in groups)
+    for state, rows, gaps in groups:
+        usual, filled = (all_gaps - gaps + 0.5) / (all_rows - rows + 1), rows - gaps
+        if state is None or filled > STRAYS * rows or gaps <= usual * rows:
+            continue
+        # The log-likelihood ratio of this state's own rate of gaps to that of the other rows.
+        counts = ((gaps, usual), (filled, 1 - usual))
+        if sum(n * math.log(n / (rows * rate)) for n, rate in counts if n) > bar:
+            yield state, rows
+            all_rows, all_gaps = all_rows - rows, all_gaps - gaps
 
 
 def _by_date(connection: Connection, table: Table, column: Column, rows: str) -> dict[str, str]:
@@ -76,7 +89,8 @@ def _by_date(connection: Connection, table: Table, column: Column, rows: str) ->
         follows, filled, gaps, lateness = connection.rows(f"""
             SELECT avg((stop >= start)::INTEGER), count(stop), count(*) - count(stop),
                 avg(place) FILTER (stop IS NULL) - avg(place) FILTER (stop IS NOT NULL)
-            FROM (SELECT {start} AS start, {end} AS stop, percent_rank() OVER (ORDER BY {start}) AS place
+            FROM (SELECT {start} AS start, {end} AS stop,
+                    percent_rank() OVER (ORDER BY {start}) AS place
                 FROM {rows} WHERE {start} IS NOT NULL)""")[0]
         if filled and gaps and follows >= 1 - STRAYS:
             # Three standard errors of a difference between two mean ranks.

@@ -13,11 +13,7 @@ def note_placeholders(library: Library, loaded: list[Loaded]) -> None:
     for done in loaded:
         for run in log.runs(connection) if done.action in ("created", "replaced") else ():
             if run.state == "placeholders" and run.table.lower() == done.table.lower():
-                for name in ("cells", "runs"):
-                    connection.execute(
-                        f"DELETE FROM {connection.own(name)} WHERE run = {run.number}"
-                    )
-                connection.changed()
+                log.remove_run(connection, run)
     marked = [(library.schema.table(d.table), d.placeholders) for d in loaded if d.placeholders]
     for table, cells in marked:
         query = f"""

@@ -27,7 +27,7 @@ class Report:
     """Its number in the history, if it wrote to a database."""
     columns: list[Outcome]
     cells: Result
-    """The row, column, value, confidence and evidence of each cell that was or would be filled."""
+    """Each cell that was or would be filled, with its confidence and evidence."""
     dry_run: bool = False
 
     @property
@@ -60,10 +60,14 @@ class Undone:
     """Cells that are empty again."""
     kept: int
     """Cells that were edited since, or whose rows were not found for certain."""
+    doubtful: int
+    """The kept cells that may still hold what was written, and so stay predictions."""
     kept_cells: Result
 
     def __repr__(self) -> str:
         text = f"Run {self.run} is undone: {self.restored:,} cells of {self.table} are empty again."
         if self.kept:
             text += f" {self.kept:,} were kept: edited since, or not found for certain."
+        if self.doubtful:
+            text += f" {self.doubtful:,} of those stay predictions until edited or confirmed."
         return harmless(text)

@@ -3,57 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import semdb
-from semdb.cli.terminal import Program, note, show
-
-if TYPE_CHECKING:
-    from semdb.backfill.report import Report
-
-Command = Callable[..., None]
-
-
-def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-class _Confidence(click.ParamType):
-    name = "0..1|none"
-
-    def convert(self, value: Any, param: Any, context: Any) -> float | None:
-        return None if str(value).lower() == "none" else click.FLOAT(value, param, context)
-
-
-formatted = click.option(
-    "--format", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
-)
-space = click.option("--space", help="A sentence-transformers name or folder, or word vectors.")
-learning = _options(space, click.option("--store", help="Where to keep what is learned."))
-reading = _options(
-    click.option("--encoding", help="Of a text file, where it cannot be told."),
-    click.option("--delimiter", help="Of a text file: one character, or 'tab'."),
-    click.option("--decimal", help="The decimal mark, '.' or ','."),
-    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
-    click.option("--header-row", type=int, help="The row of column names; 0 for none."),
-)
-tolerance = click.option(
-    "--tolerance", type=float, help="How near a number, or in days a date, must be."
-)
-terms = _options(
-    click.option("--min-confidence", type=_Confidence(), default=0.8, show_default=True),
-    tolerance,
-    click.option("--all-gaps", is_flag=True, help="Also fill cells that may not apply."),
-)
+from semdb.cli.options import formatted, learning, reading, space, terms, tolerance
+from semdb.cli.terminal import Program, note, show, show_reports
 
 
 def _open(source: str, **options: Any) -> semdb.Database:
@@ -72,14 +29,6 @@ def _open_to_change(database: str, **options: Any) -> semdb.Database:
             f"`semdb load NAME.duckdb {database}`, or get a filled copy with `semdb fill`."
         )
     return _open(database, **options)
-
-
-def _report(report: Report, format: str) -> None:
-    if format != "table" or (report.dry_run and report.filled):
-        show(report.cells, format)
-        note(str(report))
-    else:
-        click.echo(report)
 
 
 @click.group(cls=Program)
@@ -110,9 +59,18 @@ def load(database: str, files: tuple[str, ...], format: str, **options: Any) -> 
     """Add the tables of FILES to a DuckDB file, which is made if need be."""
     from semdb.result import Result
 
-    is_new = not Path(database).expanduser().exists()
-    with semdb.connect(database) if is_new else _open_to_change(database) as db:
-        show(Result.stacked([db.load(file, **options) for file in files]), format)
+    path = Path(database).expanduser()
+    is_new, loaded = not path.exists(), []
+    try:
+        with semdb.connect(database) if is_new else _open_to_change(database) as db:
+            for file in files:
+                loaded.append(db.load(file, **options))
+    finally:
+        # Each file is a transaction of its own, so those before a failure are in, and are listed.
+        if loaded:
+            show(Result.stacked(loaded), format)
+        elif is_new:
+            path.unlink(missing_ok=True)
 
 
 @main.command()
@@ -130,7 +88,7 @@ def describe(source: str, format: str, **options: Any) -> None:
 @click.argument("column")
 @click.argument("parent")
 def link(database: str, column: str, parent: str) -> None:
-    """State that COLUMN names rows of PARENT: towers.site sites.code. 'none' says it names none."""
+    """State that COLUMN names rows of PARENT (towers.site sites.code), or of 'none'."""
     with _open_to_change(database) as db:
         db.link(column, None if parent.lower() == "none" else parent)
 
@@ -193,11 +151,9 @@ def fill(
     from semdb.backfill.proposals import Terms
     from semdb.filling import fill_file
 
-    reports = fill_file(file, out, columns, Terms(min_confidence, tolerance, all_gaps), **options)
-    for report in reports:
-        if len(reports) > 1:
-            note(f"{report.table}:")
-        _report(report, format)
+    when = Terms(min_confidence, tolerance, all_gaps, marked=True)
+    reports = fill_file(file, out, columns, when, **options)
+    show_reports(reports, format)
     note(f"Wrote {out}")
 
 
@@ -240,7 +196,8 @@ def backfill(
 ) -> None:
     """Write predictions into the gaps of COLUMNS, or of '*'."""
     with _open(database, space=space, store=store) as db:
-        _report(db.backfill(table, "*" if columns == ("*",) else columns, **how), format)
+        report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
+    show_reports([report], format)
 
 
 @main.command()

@@ -14,6 +14,7 @@ from semdb import progress
 from semdb.errors import Error
 
 if TYPE_CHECKING:
+    from semdb.backfill.report import Report
     from semdb.result import Result
 
 
@@ -41,6 +42,21 @@ def show(result: Result, format: str) -> None:
         return
     text = export.as_csv(result) if format == "csv" else export.as_json(result)
     click.echo(_safe(text) if sys.stdout.isatty() else text, nl=False, color=True)
+
+
+def show_reports(reports: list[Report], format: str) -> None:
+    """The cells where they were asked for, and then what was filled and left."""
+    import pyarrow as pa
+
+    from semdb.result import Result
+
+    lists_cells = format != "table" or any(r.dry_run and r.filled for r in reports)
+    if lists_cells:
+        show(Result(pa.concat_tables(report.cells.arrow() for report in reports)), format)
+    for report in reports:
+        if len(reports) > 1:
+            click.echo(_safe(f"{report.table}:"), err=lists_cells)
+        click.echo(report, err=lists_cells)
 
 
 def note(text: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
@@ -103,9 +103,13 @@ class Connection:
             ours = self._begin()
             self._lent = []
             try:
-                yield
-                for name in self._lent:
-                    self.duck.unregister(name)
+                try:
+                    yield
+                finally:
+                    # An aborted transaction takes them along when it is rolled back.
+                    with suppress(duckdb.TransactionException):
+                        for name in self._lent:
+                            self.duck.unregister(name)
                 if ours:
                     self.duck.commit()
             except BaseException:
@@ -122,6 +126,12 @@ class Connection:
         with self.reading():
             yield
             self.changed()
+
+    def checkpoint(self) -> None:
+        """Empties the write-ahead log, unless a transaction is in the way."""
+        with self.direct(), suppress(duckdb.TransactionException):
+            if not self._transaction_is_open():
+                self.execute("CHECKPOINT")
 
     def _begin(self) -> bool:
         # DuckDB numbers transactions and commits from one counter. An unexpected number means

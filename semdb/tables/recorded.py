@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from semdb.tables import log
+from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, named, numbered
@@ -13,6 +13,9 @@ from semdb.tables.values import text_sql
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+# Marked with a confidence of 1, a prediction would pass for a recorded value.
+MOST_MARKED = 0.999
 
 
 def confidence_column(table: Table, column: Column) -> Column | None:
@@ -34,7 +37,8 @@ def predicted_cells(connection: Connection, table: Table, column: Column) -> pa.
 
     def find() -> pa.Table | None:
         sources = [
-            f"SELECT row, confidence, evidence FROM {log.found(connection, table, run, column)}"
+            f"""SELECT row, confidence, evidence
+            FROM {tracing.found(connection, table, run, column)}"""
             for run in _predicting(connection, table, column)
         ]
         if marks := confidence_column(table, column):
@@ -70,22 +74,24 @@ def predictions_sql(connection: Connection, schema: Schema) -> str:
     ]
     for table in schema.tables:
         for column in table.columns:
-            where = f"{literal(table.name)}, {literal(column.name)}"
-            parts += [
-                f"""SELECT {where}, row_name, value, confidence, evidence, {run.number}
-                FROM {log.found(connection, table, run, column)}"""
+            sources = [
+                f"""SELECT row, confidence, evidence, {run.number} AS run
+                FROM {tracing.found(connection, table, run, column)}"""
                 for run in _predicting(connection, table, column)
             ]
             if marks := confidence_column(table, column):
-                names = named(table, table.key, [c.name for c in table.columns])
-                parts.append(f"""
-                    SELECT {where}, n.name, {text_sql(column, f"t.{quote(column.name)}")},
-                        m.confidence, m.evidence, NULL
-                    FROM ({_marked_sql(table, column, marks)}) m JOIN {names} n ON n.{ROW} = m.row
-                    JOIN {numbered(table)} t ON t.{ROW} = m.row""")
+                sources.append(f"SELECT *, NULL AS run FROM ({_marked_sql(table, column, marks)})")
+            if sources:
+                parts.append(f"""(
+                    SELECT DISTINCT ON (p.row) {literal(table.name)}, {literal(column.name)},
+                        n.name, {text_sql(column, f"t.{quote(column.name)}")},
+                        p.confidence, p.evidence, p.run
+                    FROM ({" UNION ALL ".join(sources)}) p
+                    JOIN {named(table)} n ON n.{ROW} = p.row
+                    JOIN {numbered(table)} t ON t.{ROW} = p.row ORDER BY p.row, p.confidence)""")
     return " UNION ALL ".join(parts)
 
 
 def _predicting(connection: Connection, table: Table, column: Column) -> list[log.Run]:
     runs = log.runs(connection, table)
-    return [run for run in runs if run.state in log.PREDICTED and run.covers(column)]
+    return [run for run in runs if run.state in log.PREDICTED and run.name_of(table, column)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote
-from semdb.tables.schema import Table
+from semdb.tables.schema import Column, Table
 from semdb.tables.values import text_sql
 
 ROW = quote("semdb row")
@@ -17,35 +18,42 @@ def numbered(table: Table) -> str:
         return f"(SELECT *, rowid AS {ROW} FROM {table.sql})"
     # A user's column of that name hides DuckDB's own, unless it is renamed first.
     plain = [f"c{i}" for i in range(len(table.columns))]
-    named = (f"{a} AS {quote(c.name)}" for a, c in zip(plain, table.columns, strict=True))
-    return f"(SELECT {', '.join(named)}, rowid AS {ROW} FROM {table.sql} t({', '.join(plain)}))"
+    renamed = (f"{a} AS {quote(c.name)}" for a, c in zip(plain, table.columns, strict=True))
+    return f"(SELECT {', '.join(renamed)}, rowid AS {ROW} FROM {table.sql} t({', '.join(plain)}))"
 
 
-def named(table: Table, key: Sequence[str], content: Sequence[str], rows: str = "") -> str:
-    """A subquery of `ROW`, `name`, `content` and `twins`, by which a row can be found again.
+def named(table: Table) -> str:
+    """A subquery of `ROW` and `name`: the key, or without one the row's place, counted from 1."""
+    key = [table.column(name) for name in table.key]
+    return f"(SELECT {ROW}, {_name(key)} AS name FROM {numbered(table)})"
 
-    The name is the key if there is one. Otherwise it is a digest of the `content` columns and
-    the row's place among its twins, the rows with the same digest. `rows` may stand in for
-    `numbered(table)`.
+
+def described(key: Sequence[Column], content: Sequence[Column | None], rows: str) -> str:
+    """A subquery of all by which each of `rows` can be found again.
+
+    Beside `ROW` and `name`, `content` is a hash of each cell, and `digest` one of them all.
+    `twins` counts the rows with that digest, and `place` is this row's among them.
     """
-    rows = rows or numbered(table)
-
-    def cells(names: Sequence[str]) -> str:
-        texts = (text_sql(c, quote(c.name)) for c in map(table.find, names) if c)
-        return f"to_json([{', '.join(texts)}])"
-
-    digest = f"md5_number_lower({cells(content)})"
-    if key:
-        name = (
-            text_sql(table.column(key[0]), quote(key[0]))
-            if len(key) == 1
-            else f"{cells(key)}::VARCHAR"
-        )
-        return f"""(
-            SELECT {ROW}, {name} AS name, {digest} AS content, 1 AS twins
-            FROM {rows})"""
+    # The log outlives DuckDB's releases, which its own hash does not promise to.
+    hashes = ", ".join(
+        f"coalesce(md5_number_lower('{at} ' || {text_sql(c, quote(c.name))}), 0)" if c else "0"
+        for at, c in enumerate(content)
+    )
     return f"""(
-        SELECT {ROW}, content,
-            content || '#' || row_number() OVER (PARTITION BY content ORDER BY {ROW}) AS name,
-            count(*) OVER (PARTITION BY content) AS twins
-        FROM (SELECT {ROW}, {digest} AS content FROM {rows}))"""
+        SELECT *, list_bit_xor(content) AS digest, count(*) OVER (PARTITION BY digest) AS twins,
+            row_number() OVER (PARTITION BY digest ORDER BY {ROW}) AS place
+        FROM (SELECT {ROW}, {_name(key)} AS name, [{hashes}]::UBIGINT[] AS content FROM {rows}))"""
+
+
+def generated(connection: Connection, table: Table) -> set[str]:
+    """The columns that DuckDB computes from the others."""
+    query = """SELECT column_name FROM duckdb_columns()
+        WHERE database_name = ? AND schema_name = ? AND table_name = ? AND is_generated"""
+    return {name for (name,) in connection.rows(query, table.parts)}
+
+
+def _name(key: Sequence[Column]) -> str:
+    parts = [text_sql(column, quote(column.name)) for column in key]
+    if not parts:
+        return f"(row_number() OVER (ORDER BY {ROW}))::VARCHAR"
+    return parts[0] if len(parts) == 1 else f"to_json([{', '.join(parts)}])::VARCHAR"

@@ -18,6 +18,7 @@ _KINDS: dict[str, Kind] = {
     "UUID": "uuid",
 }
 NUMERIC = ("integer", "real")
+ZONED = "TIMESTAMP WITH TIME ZONE"
 
 
 def kind_of(type: str) -> Kind:
@@ -27,7 +28,12 @@ def kind_of(type: str) -> Kind:
 
 
 def as_text(value: str, type: str) -> str:
-    """SQL for a value as text. A whole 7.0 is '7', as it was before a frame made it a float."""
+    """SQL for a value as text that casts back to it, whatever the time zone.
+
+    A whole 7.0 is '7', as it was before a frame made it a float.
+    """
+    if type == ZONED:
+        return f"(CAST(timezone('UTC', {value}) AS VARCHAR) || '+00')"
     if kind_of(type) != "real":
         return f"CAST({value} AS VARCHAR)"
     whole = f"CASE WHEN {value} = trunc({value}) THEN TRY_CAST({value} AS HUGEINT) END"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from semdb.tables.quoting import quote
 from semdb.tables.schema import Column
+from semdb.tables.types import ZONED, as_text
 
 SECONDS_A_DAY = 86_400
 # They may mean "does not apply", so they are not learned as values.
@@ -16,10 +17,7 @@ def is_measured(column: Column) -> bool:
 
 
 def text_sql(column: Column, cell: str) -> str:
-    """A cell as text that casts back to it, and does not depend on the time zone."""
-    if column.type == "TIMESTAMP WITH TIME ZONE":
-        return f"(CAST(timezone('UTC', {cell}) AS VARCHAR) || '+00')"
-    return f"CAST({cell} AS VARCHAR)"
+    return as_text(cell, column.type)
 
 
 def number_sql(column: Column, cell: str) -> str:
@@ -43,7 +41,7 @@ def typed_sql(column: Column, value: str) -> str:
     """The way back from `value_sql`, to the column's own type."""
     if column.role == "date":
         seconds = f"round({value} * {SECONDS_A_DAY})"
-        if column.type == "TIMESTAMP WITH TIME ZONE":
+        if column.type == ZONED:
             return f"to_timestamp({seconds})"
         value = f"make_timestamp(TRY_CAST({seconds} * 1e6 AS BIGINT))"
     return f"TRY_CAST({value} AS {column.type})"

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from semdb.errors import Error, unknown
+from semdb.tables.recorded import MOST_MARKED
 
 Filled = Mapping[str, Mapping[str, pa.Table]]
 
@@ -45,8 +46,7 @@ def edits(filled: Mapping[str, pa.Table], read: Mapping[str, pa.ChunkedArray]) -
                 f"The column {beside} holds something other than confidences, which filling "
                 f"{column} would overwrite. Rename it."
             )
-        # Rounded up to 1, a prediction would pass for a recorded value.
-        figures = [c and min(round(c, 3), 0.999) for c in cells["confidence"].to_pylist()]
+        figures = [c and min(round(c, 3), MOST_MARKED) for c in cells["confidence"].to_pylist()]
         yield Edit(beside, dict(zip(rows, figures, strict=True)), is_confidence=True)
 
 

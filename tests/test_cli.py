@@ -1,0 +1,101 @@
+"""The command line: results on standard output, all else on standard error."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from semdb.cli import main
+
+
+@pytest.fixture(autouse=True)
+def towers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [f"T-{100 + i},z{i % 3},{f'g{i % 3}' if i % 10 else ''}" for i in range(120)]
+    Path("t.csv").write_text("\n".join(["id,zone,grade", *lines, ""]))
+
+
+def run(*arguments, status=0):
+    done = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
+
+
+def records(*arguments, format="json"):
+    text = run(*arguments, "--format", format).stdout
+    return json.loads(text) if format == "json" else list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_predictions_carry_their_confidence(format):
+    first, second = records("sql", "t.csv", "SELECT PREDICT(grade) FROM t", format=format)[:2]
+    assert (first["grade"], float(second["grade_confidence"])) == ("g0", 1)
+    assert 0.8 < float(first["grade_confidence"]) < 1
+
+
+def test_fill_twice():
+    done = run("fill", "t.csv", "-o", "once.csv")
+    assert (done.stdout, done.stderr) == ("grade: filled 12, left 0\n", "Wrote once.csv\n")
+    once = Path("once.csv").read_text()
+    Path("once.csv").write_text(once + "T-999,z1,,\n")
+    (cell,) = records("fill", "once.csv", "-o", "twice.csv")
+    assert (cell["row_name"], cell["value"]) == ("T-999", "g1")
+    assert Path("twice.csv").read_text().startswith(once + "T-999,z1,g1,0.")
+    assert records("evaluate", "twice.csv", "twice", "grade")["examples"] == 108
+
+
+def test_the_life_of_a_database():
+    assert records("load", "g.duckdb", "t.csv") == [{"table": "t", "rows": 120, "action": "created"}]
+    run("role", "g.duckdb", "t.zone", "category")
+    run("link", "g.duckdb", "t.zone", "none")
+    assert [row["gaps"] for row in records("describe", "g.duckdb")] == [0, 0, 12]
+    assert len(records("triples", "g.duckdb")) == 228
+    assert "108 rows" in run("evaluate", "g.duckdb", "t", "grade").stdout
+    assert "coverage" in records("evaluate", "g.duckdb", "t", "grade", format="csv")[0]
+    assert "would fill 12" in run("backfill", "g.duckdb", "t", "*", "--dry-run").stderr
+    assert len(records("backfill", "g.duckdb", "t", "grade", format="csv")) == 12
+    assert "12 cells" in run("undo", "g.duckdb").stdout
+    assert "run 2" in run("backfill", "g.duckdb", "t", "*", "--min-confidence", "none").stdout
+    run("confirm", "g.duckdb")
+    assert [row["state"] for row in records("history", "g.duckdb")] == ["undone", "confirmed"]
+    run("forget", "g.duckdb")
+    run("save", "g.duckdb", "h.duckdb")
+    assert records("history", "h.duckdb") == []
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("describe nothing.duckdb", "no file"),
+        ("load new.duckdb nothing.csv", "nothing.csv"),
+        ("load t.csv t.csv", "no DuckDB file"),
+        ("sql t.csv SELEC", "SELEC"),
+        ("backfill t.csv t grade", "semdb fill"),
+        ("undo t.csv", "no DuckDB file"),
+        ("evaluate t.csv t grde", "grade"),
+        ("fill t.csv -o t.csv", "t.csv"),
+        ("fill t.csv -o out.csv --column grde", "grade"),
+        ("fill t.csv -o nowhere/out.csv", "nowhere"),
+        ("fill t.csv -o out.csv --min-confidence 80", "from 0 to 1"),
+        ("save t.csv nowhere/g.duckdb", "nowhere"),
+    ],
+)
+def test_a_failure_is_one_message_and_leaves_nothing(command, message):
+    done = run(*command.split(), status=1)
+    assert done.stdout == ""
+    assert done.stderr.startswith("Error: ")
+    assert message in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["t.csv"]
+
+
+def test_help_describes_every_command_and_imports_nothing_heavy():
+    assert all(command.help for command in main.commands.values())
+    command = [sys.executable, "-X", "importtime", "-m", "semdb", "--help"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.split("|")[-1].strip() for line in lines}
+    assert not imported & {"duckdb", "numpy", "pyarrow", "rich", "sqlglot", "h5py"}
