@@ -50,7 +50,9 @@ def test_fill_twice():
 
 
 def test_the_life_of_a_database():
-    assert records("load", "g.duckdb", "t.csv") == [{"table": "t", "rows": 120, "action": "created"}]
+    assert records("load", "g.duckdb", "t.csv") == [
+        {"table": "t", "rows": 120, "action": "created"}
+    ]
     run("role", "g.duckdb", "t.zone", "category")
     run("link", "g.duckdb", "t.zone", "none")
     assert [row["gaps"] for row in records("describe", "g.duckdb")] == [0, 0, 12]

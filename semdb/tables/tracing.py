@@ -121,7 +121,7 @@ def _by_key(same_row: str) -> str:
 
 
 def _by_content(twins_differ: bool) -> str:
-    """Rows with the logged content or, failing that, the one row that differs in one column.
+    """Rows with the logged content or, failing that, the only row that has all but one cell.
 
     Of identical rows any will do, unless their number has changed, or they differ in a key.
     """
@@ -137,9 +137,9 @@ def _by_content(twins_differ: bool) -> str:
         same AS (SELECT cell, {ROW} AS row, certain FROM placed JOIN n USING (digest, place)),
         lost AS (SELECT cell, {less_one} FROM c ANTI JOIN same USING (cell)),
         near AS (
-            SELECT i, rest, min({ROW}) AS row, count(*) AS rows
+            SELECT i, rest, min({ROW}) AS row
             FROM (SELECT {ROW}, {less_one} FROM n ANTI JOIN same ON same.row = n.{ROW})
-            SEMI JOIN lost USING (i, rest) GROUP BY i, rest)
+            SEMI JOIN lost USING (i, rest) GROUP BY i, rest HAVING count(*) = 1)
         FROM same UNION ALL
         SELECT cell, min(row), false FROM lost JOIN near USING (i, rest)
-        GROUP BY cell HAVING sum(rows) = 1"""
+        GROUP BY cell HAVING count(*) = 1"""
