@@ -180,7 +180,8 @@ def test_random_gaps_are_not_taken_for_cells_that_do_not_apply(size, share):
     noise = ", ".join(f"'s' || hash(i, {n}) % {3 + 2 * n} AS c{n}" for n in range(8))
     grade = f"if(hash(i, 'gap') % 1000 < {1000 * share}, NULL, {GRADE})"
     db.sql(
-        f"CREATE TABLE t AS SELECT {ZONE} AS zone, {grade} AS grade, {noise} FROM range({size}) r(i)"
+        f"CREATE TABLE t AS SELECT {ZONE} AS zone, {grade} AS grade, {noise}"
+        f" FROM range({size}) r(i)"
     )
     assert "apply" not in str(db.backfill("t", "grade", dry_run=True))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +123,7 @@ def triples(source: str, format: str, **options: Any) -> None:
 def sql(source: str, query: str, format: str, **options: Any) -> None:
     """Run a QUERY, which may use PREDICT. '-' reads it from standard input."""
     with _open(source, **options) as db:
-        result = db.sql(click.get_text_stream("stdin").read() if query == "-" else query)
+        result = db.sql(sys.stdin.read() if query == "-" else query)
     show(result, format)
     if result.rests_on_predictions:
         note(result.explain())
