@@ -63,7 +63,8 @@ def test_the_rest_of_the_row_settles_which_place_is_meant():
 
 
 def test_a_fact_does_not_depend_on_the_rows_selected(db):
-    query = "SELECT id, PREDICT(location.country.currency), CONFIDENCE(location.country.currency) FROM towers"
+    path = "location.country.currency"
+    query = f"SELECT id, PREDICT({path}), CONFIDENCE({path}) FROM towers"
     everything = db.sql(query).fetchall()
     assert [db.sql(f"{query} WHERE id = 'T-{i}'").fetchall()[0] for i in (0, 3)] == everything[:4:3]
 

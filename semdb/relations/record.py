@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from semdb.relations.judges.doubt import Doubt
 
-# One-sided 95%: a smaller lead over the constant guess may be luck.
-SURE_LEAD = 1.64
+# In standard errors: a smaller lead over the constant guess may be luck.
+SURE_LEAD = 2.3
 
 
 @dataclass
