@@ -9,12 +9,19 @@ if TYPE_CHECKING:
     from semdb.database import Database, connect
     from semdb.filling import fill
     from semdb.result import Result
+    from semdb.teaching import Relation
 
 __version__ = "0.1.0"
-__all__ = ["Database", "Error", "Result", "connect", "fill"]
+__all__ = ["Database", "Error", "Relation", "Result", "connect", "fill"]
 
 # Loaded on first use, so that importing semdb and asking for help take no time.
-_HOMES = {"Database": "database", "connect": "database", "fill": "filling", "Result": "result"}
+_HOMES = {
+    "Database": "database",
+    "connect": "database",
+    "fill": "filling",
+    "Relation": "teaching",
+    "Result": "result",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,6 +10,7 @@ from semdb import sql
 from semdb.backfill import history
 from semdb.errors import Error
 from semdb.result import Result
+from semdb.space import DEFAULT_LANGUAGE_MODEL
 from semdb.tables import stated
 from semdb.tables.connection import Params
 from semdb.tables.description import describe
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from semdb.joint.tuning import Tuned
     from semdb.joint.words import Among
     from semdb.tables.schema import Role
+    from semdb.teaching import Relation
 
 
 def connect(
@@ -34,18 +36,29 @@ def connect(
     *,
     space: Any = None,
     store: PathLike | None = None,
+    world: bool = True,
     read_only: bool = False,
+    language_model: str | None = DEFAULT_LANGUAGE_MODEL,
     **reading: Any,
 ) -> Database:
     """Opens a DuckDB file or connection, or copies any other source into memory.
 
     `space` is a sentence-transformers name or folder, or word vectors. `store` is where to keep
-    what is learned. `reading` settles how a file is read: encoding, delimiter, decimal,
+    what is learned. `world` allows facts about places. `language_model` helps taught relations,
+    unless it is None. `reading` settles how a file is read: encoding, delimiter, decimal,
     day_first, header_row.
     """
     options = ReadOptions.of(reading)
     return Database(
-        Workspace(source, space=space, store=store, read_only=read_only, options=options)
+        Workspace(
+            source,
+            space=space,
+            store=store,
+            world=world,
+            language_model=language_model,
+            read_only=read_only,
+            options=options,
+        )
     )
 
 
@@ -121,6 +134,7 @@ class Database:
     ) -> Report:
         """Writes predictions into the gaps of one column, several, or "*", and logs each.
 
+        A path, taught relation or world fact adds its column if the table lacks it.
         `all_gaps` also fills those that may be empty because they do not apply.
         """
         from semdb.backfill import writing
@@ -171,6 +185,13 @@ class Database:
 
         with self._workspace.reading() as library:
             return tune(library, steps)
+
+    def teach(self, name: str, pairs: Any = None, *, labels: Any = None) -> Relation:
+        """A relation from example pairs of head and tail, from the allowed answers, or both."""
+        from semdb.teaching import teach
+
+        with self._workspace.writing() as library:
+            return teach(library, name, pairs, labels)
 
     def history(self) -> Result:
         """The backfill runs, oldest first."""

@@ -12,6 +12,7 @@ from semdb.backfill.proposals import UNSURE, Terms, chosen, is_all, propose
 from semdb.backfill.report import Outcome, Report
 from semdb.errors import unknown
 from semdb.tables import sources
+from semdb.tables.schema import Table
 from semdb.workspace import PathLike, Workspace
 
 Frame = TypeVar("Frame")
@@ -26,6 +27,7 @@ def fill(
     tolerance: float | None = None,
     all_gaps: bool = False,
     space: Any = None,
+    world: bool = True,
 ) -> Frame:
     """A copy of a pandas, Polars or Arrow table with its gaps filled.
 
@@ -34,10 +36,12 @@ def fill(
     """
     frames.check_frame(frame)
     terms = Terms(min_confidence, tolerance, all_gaps, marked=True)
-    workspace = Workspace(frame, space=space, options=sources.ReadOptions())
+    workspace = Workspace(frame, space=space, world=world, options=sources.ReadOptions())
     with closing(workspace), workspace.reading() as library:
         (table,) = library.schema.tables
-        proposals = propose(library, table, frames.columns_of(frame, table, columns), terms)
+        proposals = propose(
+            library, table, frames.columns_of(library, frame, table, columns), terms
+        )
     for proposal in proposals:
         only_unsure = all(reason.startswith(UNSURE) for reason in proposal.left)
         lines = Outcome(proposal.column.name, proposal.filled, proposal.left).lines("filled")
@@ -54,22 +58,29 @@ def fill_file(
     *,
     overwrite: bool,
     space: Any,
+    world: bool,
     **reading: Any,
 ) -> list[Report]:
     """Writes the file again as `out`, with the gaps of `columns`, or of all, filled."""
     sources.check_output(str(path), str(out), overwrite)
     filled, reports, options = {}, [], sources.ReadOptions.of(reading)
-    workspace = Workspace(path, space=space, options=options)
+    workspace = Workspace(path, space=space, world=world, options=options)
     with closing(workspace), workspace.reading() as library:
         tables = library.schema.tables
-        for name in columns:
-            if not any(table.find(name) for table in tables):
+        homes = {name: [table for table in tables if _is_for(name, table)] for name in columns}
+        for name in columns if len(tables) > 1 else ():
+            if not homes[name]:
                 raise unknown("column", name, (c.name for table in tables for c in table.columns))
         for table in tables:
-            own = [name for name in columns if table.find(name)]
+            own = [name for name in columns if table in homes[name] or len(tables) == 1]
             if own or not columns:
-                proposals = propose(library, table, chosen(table, own or None), terms)
+                proposals = propose(library, table, chosen(library, table, own or None), terms)
                 filled[table.name] = {p.column.name: p.cells for p in proposals if p.cells}
                 reports.append(writing.report(library.connection, table, proposals))
     sources.write_filled(str(path), str(out), filled, options=options, overwrite=overwrite)
     return reports
+
+
+def _is_for(name: str, table: Table) -> bool:
+    """Whether the table has the column, or the one at which the path starts."""
+    return bool(table.find(name) or table.find(name.split(".")[0]))

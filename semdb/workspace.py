@@ -12,7 +12,7 @@ from typing import Any
 from semdb.backfill.placeholders import note_placeholders
 from semdb.errors import Error
 from semdb.relations.library import Library
-from semdb.space import Space
+from semdb.space import DEFAULT_LANGUAGE_MODEL, Space
 from semdb.store import Store
 from semdb.tables import sources
 from semdb.tables.saving import copy_to_file
@@ -29,6 +29,8 @@ class Workspace:
         *,
         space: Any = None,
         store: PathLike | None = None,
+        world: bool = True,
+        language_model: str | None = DEFAULT_LANGUAGE_MODEL,
         read_only: bool = False,
         options: sources.ReadOptions,
     ) -> None:
@@ -36,7 +38,9 @@ class Workspace:
         self.read_only = False
         try:
             kept = Store(_store_path(self.opened.path, store))
-            self.library = Library(self.opened.connection, Space(space, kept), kept)
+            self.library = Library(
+                self.opened.connection, Space(space, kept), kept, world, language_model
+            )
             if not sources.is_database(source):
                 self.load(source, None, "error", options)
         except BaseException:

@@ -12,12 +12,14 @@ PARTS = {path.stem for path in ROOT.iterdir()}
 # From the bottom up. None of these imports from its own line or a later one.
 LAYERS = [
     {"errors", "progress"},
-    {"store", "tables"},
+    {"store", "tables", "world"},
     {"space", "result"},
     {"relations"},
-    {"plan"},
+    {"plan", "joint", "teaching"},
     {"sql", "backfill"},
-    {"database"},
+    {"workspace"},
+    {"database", "filling"},
+    {"demo"},
     {"cli"},
 ]
 
@@ -51,3 +53,7 @@ def test_imports_point_down():
     for height, layer in enumerate(LAYERS):
         for part in layer:
             assert not found[part] & set().union(*LAYERS[height:]), f"{part} imports upwards"
+
+
+def test_every_part_has_its_layer():
+    assert {part for part in PARTS if not part.startswith(("_", "py"))} == set().union(*LAYERS)

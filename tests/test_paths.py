@@ -159,11 +159,21 @@ class TestBackfill:
     def test_a_column_that_an_index_pins_is_emptied(self, db):
         db.sql("CREATE INDEX by_id ON towers (id)")
         db.backfill("towers", "location.country")
+        assert db.undo().kept_columns == ["country"]
+        assert db.sql("SELECT count(country) FROM towers").fetchall() == [(0,)]
+
+    def test_a_primary_key_does_not_pin_it(self, db):
+        db.sql("CREATE TABLE keyed (id INT PRIMARY KEY, city TEXT)")
+        db.sql("INSERT INTO keyed SELECT rowid, city FROM sites")
+        assert db.backfill("keyed", "city.continent").filled == 6
         db.undo()
-        columns = db.sql("FROM towers").columns
-        assert (
-            "country" not in columns or not db.sql("FROM towers WHERE country NOTNULL").fetchall()
-        )
+        assert db.sql("FROM keyed").columns == ["id", "city"]
+
+    def test_fill_adds_it_to_a_frame(self):
+        filled = semdb.fill(pd.DataFrame({"city": CITIES}), ["city.country", "city.population"])
+        assert filled["country"].tolist()[:2] == ["United Kingdom", "Egypt"]
+        assert filled["population"][0] > 5_000_000
+        assert filled["country_confidence"].between(0.8, 0.999).all()
 
     @pytest.mark.parametrize(("spelling", "filled"), [("Egypt", 50), ("EG", 0)])
     def test_an_existing_column_is_filled_only_in_its_own_terms(self, db, spelling, filled):

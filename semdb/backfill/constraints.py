@@ -35,7 +35,7 @@ class Constraints:
                 self._home,
             )
         ]
-        rules += [
+        indexes = [
             _Rule(name, "UNIQUE" if is_unique else "INDEX", _named_in(table, terms), terms)
             for is_unique, terms in connection.rows(
                 "SELECT is_unique, expressions::VARCHAR[] FROM duckdb_indexes()"
@@ -43,7 +43,8 @@ class Constraints:
                 table.parts,
             )
         ]
-        self._own = [rule for rule in rules if rule.table == name]
+        self._has_index = bool(indexes)
+        self._own = [rule for rule in rules + indexes if rule.table == name]
         self._children = [rule for rule in rules if (rule.parent or "").lower() == name.lower()]
 
     def moves_rows(self, column: Column) -> bool:
@@ -52,6 +53,10 @@ class Constraints:
         updated = {name.lower() for names in [[column.name], *checks] for name in names}
         indexed = (name for rule in self._own if rule.kind != "CHECK" for name in rule.columns)
         return any(name.lower() in updated for name in indexed)
+
+    def allow_dropping(self, column: Column) -> bool:
+        """DuckDB drops no column of a table that has an index or is referred to."""
+        return not (self._has_index or self._children or self._on(column))
 
     def refusals(self, column: Column, rows: str) -> dict[str, str]:
         """Each reason to refuse the column's cells in `rows`, with a query for the rows it bars."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ import pyarrow.compute as pc
 
 from semdb.backfill.proposals import Proposal, chosen, is_all
 from semdb.errors import Error
+from semdb.plan import Path
+from semdb.relations.library import Library
 from semdb.tables.recorded import MOST_MARKED, confidence_column
 from semdb.tables.schema import Column, Table
 
@@ -24,17 +27,19 @@ def check_frame(frame: Any) -> None:
         )
 
 
-def columns_of(frame: Any, table: Table, wanted: Any) -> list[Column]:
+def columns_of(library: Library, frame: Any, table: Table, wanted: Any) -> list[Column | Path]:
     """The table's columns for one of the frame's labels, several, or all. Never the index."""
     own = _own_columns(frame, table)
     if is_all(wanted):
-        return [column for column in chosen(table, None) if column in own]
+        return [column for column in chosen(library, table, None) if column in own]
     labels = list(frame.column_names if isinstance(frame, pa.Table) else frame.columns)
     is_one = isinstance(wanted, str) or not isinstance(wanted, Iterable)
     if is_one or (isinstance(wanted, tuple) and wanted in labels):
         wanted = [wanted]
-    found = chosen(table, [own[labels.index(w)].name if w in labels else w for w in wanted])
-    if index := [column.name for column in found if column not in own]:
+    found = chosen(
+        library, table, [own[labels.index(w)].name if w in labels else w for w in wanted]
+    )
+    if index := [c.name for c in table.columns if c in found and c not in own]:
         raise Error(f"{index[0]} is in the index, which fill keeps. Call reset_index() first.")
     return found
 
@@ -51,13 +56,17 @@ def filled_copy(frame: Any, table: Table, proposals: list[Proposal]) -> Any:
         column, cells = proposal.column, proposal.cells
         name = f"{column.name}_confidence"
         beside = table.find(name)
+        if column not in table.columns:
+            if not cells:
+                continue
+            frame, own = _with_column(frame, column.name, cells["value"].type), [*own, column]
         if not beside:
-            frame = _with_marks(frame, None, name)
+            frame, own = _with_column(frame, name, pa.float64()), [*own, replace(column, name=name)]
         if not cells:
             continue
         place = own.index(beside) if beside else frame.shape[1] - 1
         if beside and not (beside.type in ("FLOAT", "DOUBLE") and confidence_column(table, column)):
-            frame = _with_marks(frame, place, beside.name)
+            frame = _as_floats(frame, place, beside.name)
         rows = cells["row"].to_numpy()
         confidence = pc.min_element_wise(cells["confidence"], MOST_MARKED, skip_nulls=False)
         frame = put(frame, own.index(column), rows, cells["value"].combine_chunks())
@@ -74,20 +83,23 @@ def _is(frame: Any, library: str) -> bool:
     return library in sys.modules and isinstance(frame, sys.modules[library].DataFrame)
 
 
-def _with_marks(frame: Any, place: int | None, name: str) -> Any:
-    """With a column that can hold confidences: the one at `place` as floats, or a new one."""
+def _with_column(frame: Any, name: str, type: pa.DataType) -> Any:
+    empty = pa.nulls(len(frame), type)
     if _is(frame, "pandas"):
-        if place is None:
-            frame[name] = np.nan
-        else:
-            frame.isetitem(place, frame.iloc[:, place].to_numpy(float, na_value=np.nan))
+        label = (name, *[""] * (frame.columns.nlevels - 1)) if frame.columns.nlevels > 1 else name
+        frame[label] = empty.to_pandas().array
         return frame
     if _is(frame, "polars"):
-        polars = sys.modules["polars"]
-        marks = polars.lit(None) if place is None else polars.nth(place)
-        return frame.with_columns(marks.cast(polars.Float64).alias(name))
-    if place is None:
-        return frame.append_column(name, pa.nulls(len(frame), pa.float64()))
+        return frame.with_columns(sys.modules["polars"].Series(name, empty))
+    return frame.append_column(name, empty)
+
+
+def _as_floats(frame: Any, place: int, name: str) -> Any:
+    if _is(frame, "pandas"):
+        frame.isetitem(place, frame.iloc[:, place].to_numpy(float, na_value=np.nan))
+        return frame
+    if _is(frame, "polars"):
+        return frame.replace_column(place, frame.to_series(place).cast(float))
     return frame.set_column(place, name, frame[place].cast(pa.float64()))
 
 

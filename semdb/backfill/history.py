@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 
 from semdb.backfill.change import Change
+from semdb.backfill.constraints import Constraints
 from semdb.backfill.report import Report, Undone
 from semdb.errors import Error
 from semdb.result import Result
 from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
-from semdb.tables.quoting import literal
+from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import numbered
-from semdb.tables.schema import Schema, Table
+from semdb.tables.schema import Column, Schema, Table
 
 Which = int | Report | None
 """A run by its number or its report, or the latest."""
@@ -48,7 +50,11 @@ def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
         SELECT row_name, column_name, value AS written,
             if({doubtful}, 'it may be another row', 'edited, or its row is not found') AS reason
         FROM {cells} AND cell NOT IN (SELECT cell FROM {found} WHERE certain) ORDER BY cell""")
-    if emptied:
+    restored = sum(map(len, emptied.values()))
+    added = [column for column in emptied if column.name in run.added]
+    dropped = [c for c in added if len(emptied[c]) == c.filled and _drop(connection, table, c)]
+    table = replace(table, columns=tuple(c for c in table.columns if c not in dropped))
+    if emptied := {column: rows for column, rows in emptied.items() if column not in dropped}:
         change = Change(connection, table, emptied)
         tracing.follow(connection, table, change.rows)
         change.apply()
@@ -56,8 +62,8 @@ def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
     connection.execute(f"DELETE FROM {cells} AND NOT {doubtful}")
     in_doubt = connection.value(f"SELECT count(*) FROM {cells}")
     log.set_state(connection, run, "partly undone" if in_doubt else "undone")
-    restored = sum(map(len, emptied.values()))
-    return Undone(run.number, table.name, restored, len(kept), in_doubt, Result(kept))
+    staying = [name for name in run.added if table.find(name)]
+    return Undone(run.number, table.name, restored, len(kept), in_doubt, Result(kept), staying)
 
 
 def erase(connection: Connection, schema: Schema) -> None:
@@ -72,6 +78,12 @@ def erase(connection: Connection, schema: Schema) -> None:
     for table in {schema.table(run.table) for run in log.runs(connection)}:
         tracing.follow(connection, table, numbered(table))
         connection.execute(f"DELETE FROM {connection.own('cells')} WHERE standing = 'gone'")
+
+
+def _drop(connection: Connection, table: Table, column: Column) -> bool:
+    if can := Constraints(connection, table).allow_dropping(column):
+        connection.execute(f"ALTER TABLE {table.sql} DROP {quote(column.name)}")
+    return can
 
 
 def _predicted(connection: Connection, schema: Schema, run: log.Run) -> int:

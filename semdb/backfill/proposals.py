@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from numbers import Real
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from semdb.backfill.change import Cells, changed_rows
 from semdb.backfill.constraints import Constraints
+from semdb.backfill.derived import column_for, disagrees, path_called
 from semdb.backfill.inapplicable import inapplicable
 from semdb.errors import Error
-from semdb.plan import Wanted
+from semdb.plan import Path, Wanted, complete
 from semdb.plan.answers import answers_for
 from semdb.relations.lesson import TooLittle
 from semdb.relations.library import Library
@@ -78,25 +80,35 @@ def is_all(columns: object) -> bool:
     return columns is None or (isinstance(columns, str) and columns == "*")
 
 
-def chosen(table: Table, columns: Columns) -> list[Column]:
-    """The named columns, or for "*" all that have gaps."""
+def chosen(library: Library, table: Table, columns: Columns) -> list[Column | Path]:
+    """The named columns and paths, or for "*" all columns that have gaps."""
     if is_all(columns):
         marks = {confidence_column(table, column) for column in table.columns}
         return [c for c in table.columns if c.filled < table.rows and c not in marks]
     names = columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    if not (found := list(dict.fromkeys(table.column(str(name)) for name in names))):
+    found = [
+        table.find(name) or path_called(library, table, name) or table.column(name)
+        for name in map(str, names)
+    ]
+    if not (found := list(dict.fromkeys(found))):
         raise Error('Name at least one column, or "*" for all.')
+    ends = [(each.column if isinstance(each, Path) else each).name.lower() for each in found]
+    if twice := [name for name in ends if ends.count(name) > 1]:
+        raise Error(f"Two of these would both fill {twice[0]}. Name one of them.")
     return found
 
 
 def propose(
-    library: Library, table: Table, columns: Sequence[Column], terms: Terms
+    library: Library, table: Table, columns: Sequence[Column | Path], terms: Terms
 ) -> list[Proposal]:
     connection, proposals = library.connection, []
     constraints, accepted = Constraints(connection, table), Cells()
-    for column in columns:
-        proposal = _proposal(library, table, column, terms)
-        if proposal.cells:
+    for each in columns:
+        if isinstance(each, Path):
+            proposal = _by_path(library, each, terms)
+        else:
+            proposal = _by_learning(library, table, each, terms)
+        if proposal.cells and (column := proposal.column) in table.columns:
             # A constraint may span columns, so each is tried beside those before it.
             rows = changed_rows(connection, table, {**accepted, column: proposal.cells})
             refusals = constraints.refusals(column, rows)
@@ -106,10 +118,9 @@ def propose(
     return proposals
 
 
-def _proposal(library: Library, table: Table, column: Column, terms: Terms) -> Proposal:
+def _by_learning(library: Library, table: Table, column: Column, terms: Terms) -> Proposal:
     connection, proposal = library.connection, Proposal(column)
-    query = f"SELECT {ROW} AS row FROM {numbered(table)} WHERE {quote(column.name)} IS NULL"
-    if not (gaps := connection.arrow(query)):
+    if not (gaps := _gaps(connection, table, column)):
         return proposal
     if reason := _never(connection, table, column, terms):
         return proposal.leave(reason, len(gaps))
@@ -128,13 +139,43 @@ def _proposal(library: Library, table: Table, column: Column, terms: Terms) -> P
         return proposal.leave(str(problem).rstrip("."), len(gaps))
 
     answers = answers_for(library, table, column, gaps, Wanted(terms.tolerance))
-    bar = terms.min_confidence
-    proposal.cells = connection.arrow(f"""
-        SELECT row, value, confidence, evidence FROM {answers.sql}
-        WHERE value IS NOT NULL AND {"true" if bar is None else f"confidence >= {float(bar)!r}"}
-        ORDER BY row""")
-    reason = "there is no prediction" if bar is None else f"{UNSURE} {bar}"
-    return proposal.leave(reason, len(gaps) - proposal.filled)
+    return _sure_enough(connection, proposal, gaps, answers.sql, terms)
+
+
+def _by_path(library: Library, path: Path, terms: Terms) -> Proposal:
+    connection, table, column = library.connection, path.table, column_for(path)
+    proposal, gaps = Proposal(column), _gaps(connection, table, column)
+    if not gaps:
+        return proposal
+    if reason := _never(connection, table, column, terms):
+        return proposal.leave(reason, len(gaps))
+    answers = complete(library, path, None if column.filled else gaps, Wanted(terms.tolerance))
+    if column.filled and disagrees(library, table, column, answers.sql):
+        return proposal.leave("its recorded values differ from the path's answers", len(gaps))
+    typed = f"(SELECT * REPLACE (TRY_CAST(value AS {column.type}) AS value) FROM {answers.sql})"
+    return _sure_enough(connection, proposal, gaps, typed, terms)
+
+
+def _gaps(connection: Connection, table: Table, column: Column) -> pa.Table:
+    is_empty = f"{quote(column.name)} IS NULL" if column in table.columns else "true"
+    return connection.arrow(f"SELECT {ROW} AS row FROM {numbered(table)} WHERE {is_empty}")
+
+
+def _sure_enough(
+    connection: Connection, proposal: Proposal, gaps: pa.Table, answers: str, terms: Terms
+) -> Proposal:
+    found = connection.arrow(f"""
+        SELECT row, value, confidence, evidence FROM {answers}
+        WHERE value IS NOT NULL AND row IN (FROM {connection.lend(gaps)}) ORDER BY row""")
+    proposal.leave("there is no prediction", len(gaps) - len(found))
+    proposal.cells, bar = found, terms.min_confidence
+    if bar is not None:
+        unmeasured = found["confidence"].null_count
+        proposal.cells = found.filter(pc.greater_equal(found["confidence"], float(bar)))
+        proposal.leave(f"{UNSURE} {bar}", len(found) - unmeasured - proposal.filled)
+        reason = "no example measures the confidence (min_confidence=None fills them)"
+        proposal.leave(reason, unmeasured)
+    return proposal
 
 
 def _never(connection: Connection, table: Table, column: Column, terms: Terms) -> str | None:

@@ -12,7 +12,7 @@ from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
-from semdb.tables.quoting import literal
+from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, named
 from semdb.tables.schema import Table
 from semdb.tables.values import text_sql
@@ -24,7 +24,7 @@ def backfill(library: Library, name: str, columns: Columns, terms: Terms, dry_ru
     if not library.schema.find(name) and (name.lower(),) in connection.rows(views):
         raise Error(f"{name} is a view, which holds no cells. Backfill the table that it reads.")
     table = library.schema.table(name)
-    proposals = propose(library, table, chosen(table, columns), terms)
+    proposals = propose(library, table, chosen(library, table, columns), terms)
     done = report(connection, table, proposals)
     if dry_run:
         return replace(done, dry_run=True)
@@ -46,10 +46,16 @@ def _write(connection: Connection, table: Table, proposals: list[Proposal]) -> i
     cells = {proposal.column: proposal.cells for proposal in proposals if proposal.cells}
     if not cells:
         return None
+    added = [column for column in cells if column not in table.columns]
+    for column in added:
+        connection.execute(f"ALTER TABLE {table.sql} ADD {quote(column.name)} {column.type}")
+    table = replace(table, columns=(*table.columns, *added))
     change = Change(connection, table, cells)
     tracing.follow(connection, table, change.rows)
     names, listed = [column.name for column in cells], _listed(connection, proposals)
-    run = log.add_run(connection, table, names, "written", listed, change.rows)
+    run = log.add_run(
+        connection, table, names, "written", listed, change.rows, [c.name for c in added]
+    )
     change.apply()
     return run.number
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import semdb
-from semdb.cli.options import formatted, learning, reading, space, terms, tolerance
+from semdb.cli.options import LEARNING, formatted, learning, reading, space, terms, tolerance
 from semdb.cli.terminal import Program, note, show, show_reports
 
 
@@ -186,19 +186,43 @@ def evaluate(
 @terms
 @learning
 @formatted
-def backfill(
+def backfill(database: str, table: str, columns: tuple[str, ...], format: str, **how: Any) -> None:
+    """Write predictions into the gaps of COLUMNS, or of '*'. A path adds its column."""
+    options = {name: how.pop(name) for name in LEARNING}
+    with _open(database, **options) as db:
+        report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
+    show_reports([report], format)
+
+
+@main.command()
+@click.argument("database")
+@click.argument("name")
+@click.argument("pairs", required=False)
+@click.option("--label", "labels", multiple=True, help="An allowed answer. May be repeated.")
+@click.option("--predict", "heads", multiple=True, help="A head to try. May be repeated.")
+@learning
+@reading
+@formatted
+def teach(
     database: str,
-    table: str,
-    columns: tuple[str, ...],
-    space: str,
-    store: str,
+    name: str,
+    pairs: str | None,
+    labels: tuple[str, ...],
+    heads: tuple[str, ...],
     format: str,
     **how: Any,
 ) -> None:
-    """Write predictions into the gaps of COLUMNS, or of '*'."""
-    with _open(database, space=space, store=store) as db:
-        report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
-    show_reports([report], format)
+    """Teach the relation NAME from PAIRS, a file of two columns with a header, or from labels."""
+    options, examples = {key: how.pop(key) for key in LEARNING}, None
+    if pairs:
+        with semdb.connect() as source:
+            source.load(pairs, "pairs", **how)
+            examples = source.sql("FROM pairs")
+    with _open_to_change(database, **options) as db:
+        relation = db.teach(name, examples, labels=labels or None)
+        if heads:
+            show(relation.predict(heads), format)
+    note(f"Taught {name}. Use it in a path: PREDICT(column.{name}).")
 
 
 @main.command()

@@ -26,11 +26,31 @@ class _Confidence(click.ParamType):
         return None if str(value).lower() == "none" else click.FLOAT(value, param, context)
 
 
+def _language_model(
+    context: click.Context, option: click.Parameter, name: str | None
+) -> str | None:
+    from semdb.space import DEFAULT_LANGUAGE_MODEL
+
+    return DEFAULT_LANGUAGE_MODEL if name is None else None if name.lower() == "none" else name
+
+
 formatted = click.option(
     "--format", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
 )
-space = click.option("--space", help="A sentence-transformers name or folder, or word vectors.")
-learning = _options(space, click.option("--store", help="Where to keep what is learned."))
+space = _options(
+    click.option("--space", help="A sentence-transformers name or folder, or word vectors."),
+    click.option("--world/--no-world", default=True, help="Use facts about places."),
+)
+LEARNING = ("space", "world", "store", "language_model")
+learning = _options(
+    space,
+    click.option("--store", help="Where to keep what is learned."),
+    click.option(
+        "--language-model",
+        callback=_language_model,
+        help="For taught relations: a model's name or folder, or 'none'.",
+    ),
+)
 reading = _options(
     click.option("--encoding", help="Of a text file, where it cannot be told."),
     click.option("--delimiter", help="Of a text file: one character, or 'tab'."),

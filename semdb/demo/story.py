@@ -23,6 +23,13 @@ QUERIES = {
     "Numbers come with a range, and paths follow links, guessing any that are missing:": """
         SELECT id, PREDICT(height), PREDICT_RANGE(height, 0.9), PREDICT(site.region.manager)
         FROM towers WHERE height IS NULL LIMIT 3""",
+    "Nobody collected the weather. But the register knows the city, and the world the rest:": f"""
+        SELECT id, PREDICT(location.weather), EVIDENCE(location.weather)
+        FROM towers WHERE id = '{TOWER}'""",
+    "How many towers should the rust programme expect to be in poor condition?": """
+        SELECT PREDICT(location.weather), count(*) AS towers,
+            round(sum(PROBABILITY(condition, 'poor'))) AS poor
+        FROM towers GROUP BY ALL ORDER BY poor DESC""",
     "SIMILARITY searches free text by meaning:": """
         SELECT DISTINCT note, SIMILARITY(note, 'rust') FROM work_orders
         ORDER BY similarity DESC LIMIT 3""",
@@ -60,4 +67,9 @@ def tell(say: Callable[[str], None]) -> None:
             'db.backfill("work_orders", "closed_on", dry_run=True)',
             lambda: db.backfill("work_orders", "closed_on", dry_run=True),
         )
-        step("And all of it can be taken back.", "db.undo()", db.undo)
+        step(
+            "A path becomes a new column, with the source of each cell in the log.",
+            'db.backfill("towers", "location.weather")',
+            lambda: db.backfill("towers", "location.weather"),
+        )
+        step("And each run can be taken back.", "db.undo()", db.undo)

@@ -13,6 +13,7 @@ _MAY_USE_FORMS = re.compile(
     r"\b(predict(_range)?|confidence|evidence|probability|similarity|relation)\b", re.I
 )
 _MAY_LIST_PREDICTIONS = re.compile(r'semdb"?\s*\.\s*"?predictions', re.I)
+_ONE_QUERY = re.compile(r"\s*(select|from)\b(?!.*checkpoint)[^;]*;?\s*", re.I | re.S)
 
 
 def run(library: Library, sql: str, params: Params = None) -> Result:
@@ -23,5 +24,8 @@ def run(library: Library, sql: str, params: Params = None) -> Result:
 
         if (result := run_script(library, sql, params)) is not None:
             return result
-    with library.connection.direct() as duck:
-        return Result.of(duck.sql(sql, params=params), sql)
+    connection = library.connection
+    # Within a transaction of ours, a query does not make us doubt what we know of the data.
+    only_reads = connection.remembers_much and _ONE_QUERY.fullmatch(sql)
+    with connection.reading() if only_reads else connection.direct():
+        return Result.of(connection.duck.sql(sql, params=params), sql)

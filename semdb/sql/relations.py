@@ -6,7 +6,6 @@ import re
 from itertools import accumulate
 
 from semdb.errors import Error
-from semdb.relations import taught
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql.parsing import Statement
@@ -26,6 +25,8 @@ def defines_relation(statement: Statement) -> bool:
 
 
 def run_definition(library: Library, statement: Statement, params: Params) -> Result:
+    from semdb.relations import taught
+
     connection, start = library.connection, _start(statement)
     assert start is not None
     at = len(start.split())

@@ -62,6 +62,10 @@ class Connection:
             self._remembered[key] = compute()
         return self._remembered[key]
 
+    @property
+    def remembers_much(self) -> bool:
+        return "schema" in self._remembered
+
     def changed(self) -> None:
         self._remembered.clear()
 

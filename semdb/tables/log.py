@@ -17,7 +17,8 @@ PREDICTED = ("written", "partly undone", "copied")
 
 # A stored format, which docs/backfill.md describes.
 RUNS = """run INTEGER, table_name VARCHAR, columns VARCHAR[], state VARCHAR,
-    key_columns VARCHAR[], content_columns VARCHAR[], written_at TIMESTAMP, filled BIGINT"""
+    key_columns VARCHAR[], content_columns VARCHAR[], added_columns VARCHAR[],
+    written_at TIMESTAMP, filled BIGINT"""
 CELLS = """run INTEGER, cell BIGINT, column_name VARCHAR, row_name VARCHAR,
     value VARCHAR, confidence DOUBLE, evidence VARCHAR,
     standing VARCHAR, content UBIGINT[], twins BIGINT, place BIGINT"""
@@ -32,6 +33,8 @@ class Run:
     key: list[str]
     content: list[str | None]
     """The table's columns at the time, with None for a generated one."""
+    added: list[str]
+    """The columns that the run itself made."""
 
     def name_of(self, table: Table, column: Column) -> str | None:
         """What the run calls a column, if it wrote to it."""
@@ -49,8 +52,8 @@ class Run:
         """None stands for a column that is generated, part of the key, or gone."""
         return [self._now(table, n) if n and n not in self.key else None for n in self.content]
 
-    def describe(self, table: Table, rows: str) -> str:
-        return described(self.key_in(table), self.content_in(table), rows)
+    def describe(self, table: Table, rows: str, only: str) -> str:
+        return described(self.key_in(table), self.content_in(table), rows, only)
 
     def _now(self, table: Table, name: str) -> Column | None:
         """The column of that name or, as after renaming it, a new one in its place."""
@@ -79,6 +82,7 @@ def add_run(
     state: State,
     cells: str,
     rows: str = "",
+    added: Sequence[str] = (),
 ) -> Run:
     """Log `cells`, a query of row, column_name, value, confidence and evidence.
 
@@ -90,16 +94,16 @@ def add_run(
     number = max(taken) + 1 if state == "written" else min(taken) - 1
     computed = generated(connection, table)
     content = [None if column.name in computed else column.name for column in table.columns]
-    run = Run(number, table.name, list(columns), state, list(table.key), content)
+    run = Run(number, table.name, list(columns), state, list(table.key), content, list(added))
+    described_rows = run.describe(table, rows or numbered(table), f"SELECT row FROM ({cells})")
     count = connection.value(f"""
         INSERT INTO {connection.own("cells")}
         SELECT {number}, row_number() OVER (ORDER BY c.row, column_name), column_name, name,
             value, confidence, evidence, 'certain', content, twins, place
-        FROM ({cells}) c JOIN {run.describe(table, rows or numbered(table))} n
-            ON n.{ROW} = c.row""")
+        FROM ({cells}) c JOIN {described_rows} n ON n.{ROW} = c.row""")
     connection.execute(
-        f"INSERT INTO {connection.own('runs')} VALUES (?, ?, ?, ?, ?, ?, localtimestamp, ?)",
-        [number, run.table, run.columns, state, run.key, content, count],
+        f"INSERT INTO {connection.own('runs')} VALUES (?, ?, ?, ?, ?, ?, ?, localtimestamp, ?)",
+        [number, run.table, run.columns, state, run.key, content, run.added, count],
     )
     connection.changed()
     return run

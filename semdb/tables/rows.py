@@ -24,25 +24,36 @@ def numbered(table: Table) -> str:
 
 def named(table: Table) -> str:
     """A subquery of `ROW` and `name`: the key, or without one the row's place, counted from 1."""
-    key = [table.column(name) for name in table.key]
+    return named_by([table.column(name) for name in table.key], table)
+
+
+def named_by(key: Sequence[Column], table: Table) -> str:
     return f"(SELECT {ROW}, {_name(key)} AS name FROM {numbered(table)})"
 
 
-def described(key: Sequence[Column], content: Sequence[Column | None], rows: str) -> str:
-    """A subquery of all by which each of `rows` can be found again.
+def described(
+    key: Sequence[Column], content: Sequence[Column | None], rows: str, only: str | None
+) -> str:
+    """A subquery of all by which `rows`, or those that the query `only` lists, are found again.
 
     Beside `ROW` and `name`, `content` is a hash of each cell, and `digest` one of them all.
-    `twins` counts the rows with that digest, and `place` is this row's among them.
+    `twins` counts the rows with that content, and `place` is this row's among them.
     """
-    # The log outlives DuckDB's releases, which its own hash does not promise to.
+    # The log outlives DuckDB's releases, which its own quick hash does not promise to.
     hashes = ", ".join(
         f"coalesce(md5_number_lower('{at} ' || {text_sql(c, quote(c.name))}), 0)" if c else "0"
         for at, c in enumerate(content)
     )
+    quick = f"hash({', '.join(['0', *(f'hash(hash({quote(c.name)}))' for c in content if c)])})"
+    kept = f"WHERE {ROW} IN ({only})" if only else ""
     return f"""(
-        SELECT *, list_bit_xor(content) AS digest, count(*) OVER (PARTITION BY digest) AS twins,
-            row_number() OVER (PARTITION BY digest ORDER BY {ROW}) AS place
-        FROM (SELECT {ROW}, {_name(key)} AS name, [{hashes}]::UBIGINT[] AS content FROM {rows}))"""
+        SELECT *, list_bit_xor(content) AS digest
+        FROM (SELECT {ROW}, [{hashes}]::UBIGINT[] AS content FROM (FROM {rows} {kept}))
+        JOIN (
+            SELECT {ROW}, name, count(*) OVER (PARTITION BY quick) AS twins,
+                row_number() OVER (PARTITION BY quick ORDER BY {ROW}) AS place
+            FROM (SELECT {ROW}, {_name(key)} AS name, {quick} AS quick FROM {rows})
+        ) USING ({ROW}))"""
 
 
 def generated(connection: Connection, table: Table) -> set[str]:

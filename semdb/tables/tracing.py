@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from semdb.tables import log
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import literal, quote
-from semdb.tables.rows import ROW, described, numbered
+from semdb.tables.rows import ROW, described, named_by, numbered
 from semdb.tables.schema import Column, Table
 from semdb.tables.values import text_sql
 
 # In the queries, `c` is the log's cells and `n` the table's rows now. Each way of matching them
 # gives `cell`, `row` and `certain`.
+
+SAMPLE = 1000
 
 
 def found(connection: Connection, table: Table, run: log.Run, column: Column) -> str:
@@ -27,20 +29,27 @@ def found(connection: Connection, table: Table, run: log.Run, column: Column) ->
     compared = [] if trusted else content
     kept = ", ".join(f"content[{at}]" if c else "0" for at, c in enumerate(compared, 1))
     logged_as = run.name_of(table, column) or ""
-    both = f"""
-        WITH n AS (FROM {described(key, compared, numbered(table))}),
-        c AS (
-            SELECT *, list_bit_xor(content) AS digest FROM (
-                SELECT * REPLACE ([{kept}]::UBIGINT[] AS content) FROM {connection.own("cells")}
-                WHERE run = {run.number} AND column_name = {literal(logged_as)}
-                    AND standing <> 'gone'))"""
-    if trusted:
-        matches = _by_key("true")
-    elif key and not (drift := _Drift.of(connection, both)).renumbered:
-        is_text = any(part.kind in ("text", "uuid") for part in key)
-        matches = _by_key("true" if is_text else drift.same_row(sum(map(bool, content))))
+    cells = f"""
+        SELECT *, list_bit_xor(content) AS digest FROM (
+            SELECT * REPLACE ([{kept}]::UBIGINT[] AS content) FROM {connection.own("cells")}
+            WHERE run = {run.number} AND column_name = {literal(logged_as)}
+                AND standing <> 'gone')"""
+
+    def sides(cells: str, only_named: bool) -> str:
+        named = f"SELECT {ROW} FROM {named_by(key, table)} WHERE name IN (SELECT row_name FROM c)"
+        rows = described(key, compared, numbered(table), named if only_named else None)
+        return f"WITH c AS ({cells}), n AS (FROM {rows})"
+
+    # Reading every row's content is slow, so it waits until the key gives cause for doubt.
+    is_text = any(part.kind in ("text", "uuid") for part in key)
+    sample = f"{cells} ORDER BY hash(cell) LIMIT {SAMPLE}" if is_text else cells
+    drift = _Drift.of(connection, sides(sample, True)) if key and not trusted else None
+    if trusted or (drift and drift.intact >= drift.cells * (0.5 if is_text else 1)):
+        both, matches = f"WITH c AS ({cells}), n AS (FROM {named_by(key, table)})", _by_key("true")
     else:
-        matches = _by_content(twins_differ=bool(key))
+        both, matches = sides(cells, False), _by_content(twins_differ=bool(key))
+        if key and not (drift := _Drift.of(connection, both)).renumbered:
+            matches = _by_key("true" if is_text else drift.same_row(sum(map(bool, content))))
     # What looks like the column renamed may be another in its place.
     same_column = logged_as.lower() == column.name.lower()
     return f"""({both}
@@ -76,7 +85,8 @@ def follow(connection: Connection, table: Table, rows: str) -> None:
             UPDATE {cells} c
             SET row_name = n.name, content = n.content, twins = n.twins, place = n.place,
                 standing = if(f.certain, 'certain', 'doubtful')
-            FROM {there} f JOIN {run.describe(table, rows)} n ON n.{ROW} = f.row
+            FROM {there} f JOIN {run.describe(table, rows, f"SELECT row FROM {there}")} n
+                ON n.{ROW} = f.row
             WHERE c.run = {run.number} AND c.cell = f.cell""")
 
 
@@ -84,6 +94,7 @@ def follow(connection: Connection, table: Table, rows: str) -> None:
 class _Drift:
     """What became of the logged rows under a key that nobody declared, and may have dealt anew."""
 
+    cells: int
     intact: int
     changed: int
     """The key is there, beside other content."""
@@ -93,7 +104,7 @@ class _Drift:
     @classmethod
     def of(cls, connection: Connection, both: str) -> _Drift:
         query = f"""{both}
-            SELECT count(*) FILTER (intact), count(*) FILTER (named AND NOT intact),
+            SELECT count(*), count(*) FILTER (intact), count(*) FILTER (named AND NOT intact),
                 count(*) FILTER (held AND NOT intact)
             FROM (SELECT
                 EXISTS (FROM n WHERE n.name = c.row_name AND n.digest = c.digest) AS intact,

@@ -117,7 +117,8 @@ class Search:
         same_clue = np.array([other.clue == view.clue for other in self.views])
         share = max(self.shares[same_clue].sum(), 0.1 * self.shares.sum()) / 2
         shares = np.append(np.where(same_clue, self.shares / 2, self.shares), share)
-        trials, gains, spreads = [], [], self.spreads
+        trials: list[Trial] = []
+        gains, spreads = [], self.spreads
         for trial in self.trials:
             distances = trial.measure(view, self.examples)
             if not trials:

@@ -1,0 +1,27 @@
+"""The story that the demo tells."""
+
+import pytest
+from click.testing import CliRunner
+
+import semdb
+from semdb.cli import main
+from semdb.demo.utility import make
+
+
+def test_the_demo_runs_to_its_end():
+    done = CliRunner().invoke(main, ["demo"], catch_exceptions=False)
+    assert done.exit_code == 0
+    assert "TWR-89047882  ~rainy" in done.output
+    assert "weather: filled 3,000, left 0" in done.output
+    assert "where status is 'open'" in done.output
+    assert "Run 2 is undone: 3,000 cells" in done.output
+
+
+def test_what_is_written_into_the_register_is_as_right_as_it_claims():
+    whole = make(hide=False)["towers"]
+    truth = dict(zip(whole["id"].to_pylist(), whole["condition"].to_pylist(), strict=True))
+    with semdb.connect(make()) as db:
+        cells = db.backfill("towers", "condition").cells.df()
+    right = cells["value"] == cells["row_name"].map(truth)
+    assert len(cells) > 400
+    assert right.mean() == pytest.approx(cells["confidence"].mean(), abs=0.03)
