@@ -22,20 +22,20 @@ import semdb
 from semdb import world
 
 RELATIONS = {
-    "learned": [
-        "onet/job_title_group",
-        "sp500/company_sector",
-        "drug_class/drug_class",
-        "lre_relations/landmark_in_country",
-        "lre_relations/product_by_company",
-        "lre_relations/object_superclass",
-        "lre_relations/person_plays_pro_sport",
-    ],
-    "grounded": [
-        "geonames/city_country",
-        "geonames/country_currency",
-        "climate/city_climate_group",
-    ],
+    "learned": {
+        "onet/job_title_group": "occupation_group",
+        "sp500/company_sector": "sector",
+        "drug_class/drug_class": "drug_class",
+        "lre_relations/landmark_in_country": "country",
+        "lre_relations/product_by_company": "maker",
+        "lre_relations/object_superclass": "kind",
+        "lre_relations/person_plays_pro_sport": "sport",
+    },
+    "grounded": {
+        "geonames/city_country": "country",
+        "geonames/country_currency": "currency",
+        "climate/city_climate_group": "climate",
+    },
 }
 EXAMPLES, TESTED, DRAWN = 20, 200, 520
 DRAWS = 3
@@ -51,13 +51,18 @@ def draw(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def predict(
-    pairs: pd.DataFrame, *, listed: bool = False, examples: int = EXAMPLES, **options: Any
+    name: str,
+    pairs: pd.DataFrame,
+    *,
+    listed: bool = False,
+    examples: int = EXAMPLES,
+    **options: Any,
 ) -> pd.DataFrame:
     """The answers for the pairs that follow the examples, with the true `tail` beside them."""
     test = pairs[EXAMPLES : EXAMPLES + TESTED]
     with semdb.connect(**options) as db:
         labels = sorted(set(pairs["tail"])) if listed else None
-        found = db.teach("taught", pairs[:examples], labels=labels).predict(test["head"]).df()
+        found = db.teach(name, pairs[:examples], labels=labels).predict(test["head"]).df()
     return found.assign(tail=test["tail"].to_numpy())
 
 
@@ -71,7 +76,10 @@ def score(name: str, found: pd.DataFrame, right: pd.Series | None = None) -> tup
 
 def relations(data: Path, seed: int, **how: Any) -> dict[str, float]:
     results = {
-        group: [score(name, predict(draw(read(data, name), seed), **how)) for name in names]
+        group: [
+            score(file, predict(name, draw(read(data, file), seed), **how))
+            for file, name in names.items()
+        ]
         for group, names in RELATIONS.items()
     }
     summary = {group: np.mean([share for share, _ in found]) for group, found in results.items()}
@@ -96,7 +104,7 @@ def capitals(data: Path, seed: int) -> dict[str, float]:
     return {
         name: np.mean(
             [
-                score(name, predict(draw(pairs, seed + n), world=False, **options))[0]
+                score(name, predict("capital", draw(pairs, seed + n), world=False, **options))[0]
                 for n in range(DRAWS)
             ]
         )
@@ -109,7 +117,7 @@ def numbers(data: Path, seed: int) -> dict[str, float]:
     low, high = pairs["tail"][:EXAMPLES].quantile([0.25, 0.75])
     errors = {"constant": (pairs["tail"] - pairs["tail"][:EXAMPLES].median()).abs().mean()}
     for name, uses_world in [("with_world", True), ("without_world", False)]:
-        found = predict(pairs, world=uses_world)
+        found = predict("latitude", pairs, world=uses_world)
         misses = (found["value"] - found["tail"]).abs()
         score(f"latitude {name}", found, misses <= (high - low) / 4)
         errors[name] = misses.mean()

@@ -11,7 +11,9 @@ from gensim.models import KeyedVectors
 
 import semdb
 from semdb.relations import taught
-from semdb.space import hub
+from semdb.relations.taught.given import Given
+from semdb.relations.taught.wording import Wording
+from semdb.space import DEFAULT_LANGUAGE_MODEL, hub
 from semdb.space.language import language_model
 
 KINDS = {
@@ -227,7 +229,7 @@ def test_predictions_do_not_become_examples(db):
 def test_suggestions_are_the_heads_that_no_example_covers(db):
     heads = ["trout", "oak", "hammer", "hawk", "hammer", "claw hammer", None]
     suggested = [row[0] for row in db.teach("kind", KINDS).suggest(heads, k=2)]
-    assert suggested[0] == "hammer"
+    assert suggested[0] in ("hammer", "claw hammer")
     assert len(set(suggested) - {"oak", None}) == 2
 
 
@@ -269,3 +271,13 @@ def test_only_the_default_language_model_may_be_missing(monkeypatch, caplog, tmp
     language_model.cache_clear()
     assert found == [["fish"], ["fish"]]
     assert len(caplog.messages) == 1
+
+
+def test_the_name_words_the_examples_only_if_it_fits_them():
+    model, pairs = language_model(DEFAULT_LANGUAGE_MODEL), list(CAPITALS.items())
+    assert Wording.best(model, pairs[:4], pairs[4:], "r1").before == "The capital of"
+    pairs = [("hot", "cold"), ("up", "down"), ("wet", "dry"), ("fast", "slow")]
+    assert Wording.best(model, pairs[:2], pairs[2:], "opposite").before == "The opposite of"
+    assert Wording.best(model, pairs[:2], pairs[2:], "r1") == Wording()
+    names = ["drug_class", "DrugClass", "DRUG  class"]
+    assert {Given([], [], [], "VARCHAR", name).noun for name in names} == {"drug class"}

@@ -233,3 +233,16 @@ def test_the_quick_verdict():
     assert world.places_in(pa.array(CAPITALS)) == "whole"
     assert world.places_in(pa.array([f"{city} General Hospital" for city in CAPITALS])) == "within"
     assert world.places_in(pa.array(["rust on the north leg", "bolt is loose"])) is None
+
+
+def test_an_atlas_reads_each_string_as_its_examples_and_hints_suggest():
+    def countries(examples, strings, hints=None):
+        places = world.Atlas.learn(examples).link(strings, hints and world.telling(pa.table(hints)))
+        return places.fact("country")["value"].to_pylist()
+
+    assert countries(["Texas", "Ohio", "Utah", "Oregon"], ["Georgia"]) == ["United States"]
+    assert countries(["Peru", "Kenya", "Armenia", "Norway"], ["Georgia"]) == ["Georgia"]
+    for hints in ({"area": ["Ontario", "n/a"]}, {"lat": [42.98, None], "lon": [-81.25, None]}):
+        assert countries(CAPITALS, ["London"] * 2, hints) == ["Canada", "United Kingdom"]
+    assert world.Atlas.learn(["hammer", "spanner", "chisel"]) is None
+    assert world.telling(pa.table({"tool": ["hammer"], "weight": [1.5]})) is None

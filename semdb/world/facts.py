@@ -88,6 +88,12 @@ def values(fact: str, places: np.ndarray) -> pa.Array:
     return pa.array([words[code] for code in classes.dictionary.to_pylist()]).take(classes.indices)
 
 
+def possible_values(fact_name: str) -> list[str]:
+    """All the values that a fact takes anywhere."""
+    everywhere = values(require(fact_name).name, np.arange(len(gazetteer().kind)))
+    return everywhere.cast(pa.string()).drop_null().unique().to_pylist()
+
+
 def spellings(fact_name: str, value: str) -> list[str]:
     """The ways of writing a fact's value, itself first. Several values may share one ("Dollar")."""
     fact = require(fact_name).name

@@ -8,12 +8,14 @@ import pyarrow as pa
 
 from semdb.world.candidates import Candidates
 from semdb.world.columns import distinct, is_text, sample
-from semdb.world.gazetteer import CITY, gazetteer, spans
+from semdb.world.facts import fact_called
+from semdb.world.gazetteer import CITY, CODE, gazetteer, spans
 from semdb.world.words import fold
 
 TRUSTED = 0.7  # The share of names that a column must agree with to be about their places.
 NEARBY = 0.75  # Degrees of latitude, about 80 km.
 CELLS_A_DEGREE = 4  # Coordinates are rounded, so that the rows of one town share their work.
+LONGEST_AREA = 60  # In characters.
 
 
 @dataclass
@@ -22,6 +24,10 @@ class Areas:
 
     values: np.ndarray
     areas: list[list[int]]
+
+    @classmethod
+    def of(cls, strings: list[str], values: np.ndarray) -> "Areas":
+        return cls(values, [gazetteer().areas_called(fold(string)) for string in strings])
 
     def judge(self, found: Candidates, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         areas = [self.areas[value] for value in self.values[rows]]
@@ -103,19 +109,55 @@ def find(table: pa.Table, found: Candidates, name: np.ndarray) -> list[Hint]:
     return hints
 
 
+def telling(table: pa.Table) -> pa.Table | None:
+    """Only the cells that may settle a place, each judged alone: areas, and coordinates."""
+    kept, degrees = [], {}
+    for title, column in zip(table.column_names, table.columns, strict=True):
+        if is_text(column):
+            strings, which = distinct(column)
+            keys = [fold(string) if len(string) <= LONGEST_AREA else "" for string in strings]
+            if (is_area := _are_areas(keys)).any():
+                kept.append(pa.array(np.where(is_area, np.array(keys, object), "")).take(which))
+        elif (fact := fact_called(title)) and (numbers := _fractions(column)) is not None:
+            degrees[fact.name] = numbers
+    if {"latitude", "longitude"} <= degrees.keys():
+        kept.append(pa.array(Coordinates.of(degrees["latitude"], degrees["longitude"]).values))
+    return pa.table({f"hint {n}": column for n, column in enumerate(kept)}) if kept else None
+
+
+def told_by(table: pa.Table) -> list[Hint]:
+    """The hints in what `telling` has left."""
+    return [
+        Areas.of(*distinct(column)) if is_text(column) else Coordinates(column.to_numpy())
+        for column in table.columns
+    ]
+
+
+def _are_areas(keys: list[str]) -> np.ndarray:
+    world = gazetteer()
+    owners, entries = world.entries([*keys, *(CODE + key for key in keys)])
+    is_area = (world.kind[world.place[entries]] != CITY) & (world.mass(entries) > 0)
+    return np.bincount(owners[is_area] % len(keys), minlength=len(keys)) > 0
+
+
 def _areas(column: pa.ChunkedArray) -> Areas | None:
     strings, values = distinct(column)
     called = gazetteer().areas_called
     some = sample(strings, 50)
     if sum(bool(called(fold(string))) for string in some) < max(0.3 * len(some), 1):
         return None
-    return Areas(values, [called(fold(string)) for string in strings])
+    return Areas.of(strings, values)
+
+
+def _fractions(column: pa.ChunkedArray) -> np.ndarray | None:
+    if not (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
+        return None
+    return column.cast(pa.float64(), safe=False).to_numpy()
 
 
 def _degrees(column: pa.ChunkedArray) -> np.ndarray | None:
-    if not (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
+    if (numbers := _fractions(column)) is None:
         return None
-    numbers = column.cast(pa.float64(), safe=False).to_numpy()
     given = numbers[np.isfinite(numbers)]
     if not len(given) or np.mean(abs(given) <= 180) < 0.9:
         return None

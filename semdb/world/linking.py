@@ -11,6 +11,7 @@ from semdb.world.hints import find, mentions
 from semdb.world.places import Places
 
 ROUNDS = 4
+RAREST_SHARE = 0.004  # Lest one name make a tiny country thousands of times likelier.
 TITLE_WEIGHT = 30.0  # How much likelier a place is when it is of the kind the title announces.
 
 
@@ -35,6 +36,11 @@ def link(names: pa.Array, hints: pa.Table | None = None, *, title: str = "") -> 
         found.confine(*hint.judge(found, rows))
     _settle(found, name[rows])
     return Places(found, mention)
+
+
+def lift(votes: np.ndarray, total: np.ndarray, share: np.ndarray, inertia: float) -> np.ndarray:
+    """How much commoner a group of places is among the votes than its `share` of the world."""
+    return (votes / share.clip(RAREST_SHARE) + inertia) / (total + inertia)
 
 
 def _settle(found: Candidates, name: np.ndarray) -> None:
@@ -76,8 +82,7 @@ class _Grouping:
             for level in (group, parent)
         ]
         share = np.bincount(group, weight)[group[place]]
-        # The floor keeps one name from making a tiny country thousands of times likelier.
-        self._share = np.maximum(share / np.bincount(parent, weight)[parent[place]], 0.004)
+        self._share = share / np.bincount(parent, weight)[parent[place]]
 
     def lift(self, votes: np.ndarray) -> np.ndarray:
         """How much commoner each candidate's group is among the other names than in the world."""
@@ -85,6 +90,5 @@ class _Grouping:
             np.maximum(np.bincount(group, votes)[group] - np.bincount(own, votes)[own], 0)
             for group, own in self._levels
         )
-        lift = (in_group / self._share + self._inertia) / (in_parent + self._inertia)
         # Any column may hold an exception.
-        return 0.98 * lift + 0.02
+        return 0.98 * lift(in_group, in_parent, self._share, self._inertia) + 0.02

@@ -23,7 +23,7 @@ def locate(names: pa.Array, *, within_text: bool) -> pa.Table:
     strings, name = distinct(names)
     place = _likeliest(named(strings, misspelt=False))
     if within_text:
-        inner = _likeliest(_within(strings))
+        inner = _likeliest(mentioned(strings))
         place = np.where(inner >= 0, inner, place)
     return pa.table({fact: facts.values(fact, place) for fact in LOCATED}).take(name)
 
@@ -38,11 +38,11 @@ def places_in(names: pa.Array) -> Literal["whole", "within"] | None:
     if not short:
         return None
     # Most columns are dismissed on a third of the sample.
-    if len(short) > 32 and np.count_nonzero(_within(short[:32]).placeness > 0.5) < 3:
+    if len(short) > 32 and np.count_nonzero(mentioned(short[:32]).placeness > 0.5) < 3:
         return None
     if named(short, misspelt=False).placeness.sum() >= 0.5 * len(some):
         return "whole"
-    return "within" if np.sum(_within(short).placeness > 0.8) >= 0.3 * len(some) else None
+    return "within" if np.sum(mentioned(short).placeness > 0.8) >= 0.3 * len(some) else None
 
 
 def _likeliest(found: Candidates) -> np.ndarray:
@@ -53,7 +53,7 @@ def _likeliest(found: Candidates) -> np.ndarray:
     return place
 
 
-def _within(texts: Sequence[str]) -> Candidates:
+def mentioned(texts: Sequence[str]) -> Candidates:
     """The candidates of all the phrases in each text that are likely to name a place."""
     listed = [(n, key, words) for n, text in enumerate(texts) for key, words in _phrases(text)]
     phrases = exact([key for _, key, _ in listed])

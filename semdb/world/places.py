@@ -58,6 +58,16 @@ class Places:
             columns["chances"] = pa.ListArray.from_arrays(ends, pa.array(chance[listed]))
         return pa.table(columns).take(self._mention)
 
+    def numbers(self, name: str) -> np.ndarray:
+        """Each row's value of a fact that is a number; NaN where it has none."""
+        return self.fact(name)["value"].to_numpy().astype(float)
+
+    def points(self) -> np.ndarray:
+        """Each row on the unit sphere; zeros for one that is no place."""
+        north, east = (np.radians(self.numbers(name)) for name in ("latitude", "longitude"))
+        axes = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+        return np.nan_to_num(np.column_stack(axes))
+
 
 def _evidence(places: np.ndarray, source: str) -> pa.Array:
     kind = gazetteer().kind[places]

@@ -13,14 +13,7 @@ REASONS = {
     "like {alike}": ("neighbours", "ridge", "spelling"),
     "shares words or letters with it": ("letters", "words", "itself"),
     "a common answer among the examples": ("frequency", "seen"),
-    "the language model expects it": (
-        "likely",
-        "lifted",
-        "evoked",
-        "written",
-        "kindred",
-        "recalled",
-    ),
+    "the language model expects it": ("likely", "evoked", "written", "kindred", "recalled"),
     "{fact}": ("fact",),
     "near {near}": ("nearby",),
 }

@@ -8,19 +8,16 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
 
 from semdb import world
-from semdb.world.facts import values
-from semdb.world.gazetteer import gazetteer
-from semdb.world.words import fold
+from semdb.world import fold
 
 Chances = dict[str, float]
 # A spelling counts for this many examples; so does the doubt that a value decides anything.
 SPELLING, DOUBT = 1.0, 0.05
 # Without examples, a fact is heard if it can spell this share of the labels.
 LABELS_SPELT = 0.75
-UNCHECKED_TRUST = 0.8
+UNCHECKED_TRUST = 0.95
 LEAST_EXPLAINED = 0.1
 
 
@@ -114,8 +111,7 @@ def _record(answers: list[Chances], tails: list[str]) -> tuple[float, float]:
 
 
 def _share_spelt(fact: str, labels: list[str]) -> float:
-    everywhere = values(fact, np.arange(len(gazetteer().kind))).cast(pa.string())
-    ways = [_folded(fact, value) for value in everywhere.drop_null().unique().to_pylist()]
+    ways = [_folded(fact, value) for value in world.possible_values(fact)]
     wanted = {fold(label) for label in labels}
     spelt = len(wanted & {way for of_value in ways for way in of_value}) / len(wanted)
     # Among facts that spell as many, the one whose own values they are.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -35,6 +36,7 @@ class Given:
     """The allowed answers, or none if any answer is allowed."""
     type: str
     """Of the answers, which are all held as text."""
+    name: str = ""
 
     @classmethod
     def of(cls, pairs: Any, labels: Any) -> Given:
@@ -70,6 +72,11 @@ class Given:
     @property
     def is_numeric(self) -> bool:
         return self.type in ("BIGINT", "DOUBLE") and not self.labels
+
+    @property
+    def noun(self) -> str:
+        """The name as words: `drug_class` and `DrugClass` give "drug class"."""
+        return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.name).lower().split())
 
 
 def key_of(text: str) -> str:

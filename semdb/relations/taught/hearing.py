@@ -9,8 +9,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from semdb.relations.taught import atlas, prompt, search, witnesses
-from semdb.relations.taught.atlas import Atlas
+from semdb.relations.taught import prompt, search, witnesses
 from semdb.relations.taught.candidates import Candidates
 from semdb.relations.taught.facts import FactWitness, Told
 from semdb.relations.taught.given import Given
@@ -20,6 +19,7 @@ from semdb.relations.taught.prompt import Prompt, Said
 from semdb.relations.taught.search import Search
 from semdb.relations.taught.sources import Sources
 from semdb.relations.taught.texts import Texts
+from semdb.world import Atlas
 
 # New answers are looked for where the examples give them this chance.
 WORTH_WRITING, WORTH_SEARCHING = 0.15, 0.5
@@ -82,10 +82,7 @@ class Hearing:
             self.searches = is_open_ended and search.holds(space, fixed)
         said = None
         if not is_settled and sources.language and sources.language.decoder:
-            pairs = list(zip(heads, tails, strict=True))
-            self.prompt, said = Prompt.learn(
-                sources.language, pairs, given.labels, judged, new >= WORTH_WRITING
-            )
+            self.prompt, said = Prompt.learn(sources.language, given, judged, new >= WORTH_WRITING)
         if not judged:
             return self, None
         points = None if self.points is None else self.points[:judged]
@@ -99,7 +96,7 @@ class Hearing:
             return None
         places = found.link(heads)
         self.fact = FactWitness.learn(places, tails, labels)
-        self.points = atlas.points(places) if heads else None
+        self.points = places.points() if heads else None
         self.atlas = found if heads or self.fact else None
         if not (self.fact and judged):
             return None
@@ -115,7 +112,7 @@ class Hearing:
             if self.prompt and language and language.decoder
             else None,
             self.fact.hear(places) if self.fact and places else None,
-            atlas.points(places) if places and self.points is not None else None,
+            places.points() if places and self.points is not None else None,
         )
 
     def case(self, heard: Heard, sources: Sources) -> tuple[Case, Candidates]:
@@ -144,7 +141,7 @@ class Hearing:
             chances = candidates.chances(heard.told.answers)
             scores["fact"] = np.log1p(4 * chances / (1 - chances))
         if heard.points is not None and self.points is not None:
-            nearness = atlas.nearness(heard.points, self.points, voices.heard)
+            nearness = voices.by_nearness(heard.points, self.points)
             scores["nearby"] = witnesses.tally(nearness, self.tails, candidates)
         return Case(scores, present), candidates
 

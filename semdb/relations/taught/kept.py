@@ -71,7 +71,7 @@ def read(connection: Connection, name: str) -> Given:
         " ORDER BY md5(head)",
         [name],
     )
-    return Given([head for head, _ in pairs], [tail for _, tail in pairs], labels, type)
+    return Given([head for head, _ in pairs], [tail for _, tail in pairs], labels, type, name)
 
 
 def _spelling(connection: Connection, name: str) -> str | None:

@@ -33,6 +33,13 @@ class Voices:
     def even(self) -> np.ndarray:
         return self.heard / max(self.count, 1)
 
+    def by_nearness(self, heads: np.ndarray, examples: np.ndarray) -> np.ndarray:
+        """From points on the globe: weights that favour the nearest, and also sum to 0."""
+        heard = self.heard * np.outer(heads.any(axis=1), examples.any(axis=1))
+        weights = heard / (2 - 2 * heads @ examples.T + 1e-5) ** 1.5
+        near, even = (w / w.sum(axis=1, keepdims=True).clip(min=1e-9) for w in (weights, heard))
+        return near - even
+
 
 @dataclass
 class Neighbours:

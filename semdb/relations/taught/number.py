@@ -10,14 +10,12 @@ import pyarrow as pa
 from scipy.optimize import nnls
 
 from semdb.relations.judges.doubt import Doubt
-from semdb.relations.taught import atlas
-from semdb.relations.taught.atlas import Atlas
 from semdb.relations.taught.given import Given
 from semdb.relations.taught.judge import PARTS
 from semdb.relations.taught.neighbours import MOST_EXAMPLES, Neighbours, Voices
 from semdb.relations.taught.sources import Sources
 from semdb.relations.taught.texts import Texts
-from semdb.world import Places
+from semdb.world import Atlas, Places
 
 NUMBER = re.compile(r"(?:(?<!\w)-)?\d{1,15}(?:\.\d+)?")
 FEWEST_FOR_LINE = 3
@@ -84,8 +82,8 @@ class NumberModel:
     def learn(cls, given: Given, sources: Sources) -> NumberModel:
         heads, tails = given.heads[:MOST_EXAMPLES], np.array(given.tails[:MOST_EXAMPLES], float)
         examples = Neighbours(Texts.of(heads, sources.space))
-        map_ = Atlas.learn(heads) if sources.world else None
-        places = map_.link(heads) if map_ else None
+        atlas = Atlas.learn(heads) if sources.world else None
+        places = atlas.link(heads) if atlas else None
         points, voices = _points(places, len(heads)), examples.held_out(len(heads))
         means = voices.even @ tails
         lines = [
@@ -97,7 +95,7 @@ class NumberModel:
             [(None, means * np.nan), *lines],
             key=lambda found: np.abs(tails - np.where(np.isnan(found[1]), means, found[1])).sum(),
         )
-        model = cls(examples, tails, map_, points, line, [], None)
+        model = cls(examples, tails, atlas, points, line, [], None)
         departures, is_measured = model._departures(voices, points, on_line)
         plain, misses = Blend.learn(departures * [1, 1, 0, 0], tails - means)
         model.blends = [plain, plain]
@@ -143,11 +141,7 @@ class NumberModel:
         self, voices: Voices, points: np.ndarray, on_line: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """How far each witness moves from the mean, and which heads have a place or measure."""
-        weights = (
-            voices.by_meaning,
-            voices.by_letters,
-            atlas.nearness(points, self.points, voices.heard),
-        )
+        weights = voices.by_meaning, voices.by_letters, voices.by_nearness(points, self.points)
         line = np.nan_to_num(on_line - voices.even @ self.tails)
         departures = np.column_stack([*(each @ self.tails for each in weights), line])
         return departures, ~np.isnan(on_line) if self.line else np.abs(points).sum(axis=1) > 0
@@ -157,15 +151,13 @@ class NumberModel:
 
 
 def _points(places: Places | None, count: int) -> np.ndarray:
-    return atlas.points(places) if places else np.zeros((count, 3))
+    return places.points() if places else np.zeros((count, 3))
 
 
 def _measures(heads: list[str], places: Places | None) -> dict[str, np.ndarray]:
     found = {"number": np.array([m[0] if (m := NUMBER.search(h)) else "nan" for h in heads], float)}
     if places:
-        found |= {
-            fact: atlas.numbers(places, fact) for fact in ("latitude", "longitude", "population")
-        }
+        found |= {fact: places.numbers(fact) for fact in ("latitude", "longitude", "population")}
         found["distance from the equator"] = np.abs(found["latitude"])
     return found
 

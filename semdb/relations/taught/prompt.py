@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semdb.relations.taught.given import Given
 from semdb.relations.taught.texts import unit
 from semdb.relations.taught.wording import Pairs, Wording, clipped
 from semdb.space.language import LanguageModel
@@ -74,14 +75,15 @@ class Prompt:
 
     @classmethod
     def learn(
-        cls, model: LanguageModel, pairs: Pairs, labels: list[str], judged: int, writes: bool
+        cls, model: LanguageModel, given: Given, judged: int, writes: bool
     ) -> tuple[Prompt, Said]:
         """The prompt, and what is said of the first examples by a prompt that lacks them."""
-        heads, count = [head for head, _ in pairs[:judged]], min(SHOTS, (len(pairs) + 1) // 2)
+        pairs, labels = list(zip(given.heads, given.tails, strict=True)), given.labels
+        heads, count = given.heads[:judged], min(SHOTS, (len(pairs) + 1) // 2)
         # Without examples, the labels show the form of an answer.
         shots = pairs[:count] or [(label, label) for label in labels[: 3 * SHOTS]]
         others = pairs[count : 2 * count]
-        wording = Wording.best(model, shots, others) if writes else Wording()
+        wording = Wording.best(model, shots, others, given.noun) if writes else Wording()
         prompt, said = cls._tried(model, wording, shots, labels, heads[count:], writes)
         if judged:
             _, first = cls._tried(model, wording, others, labels, heads[:count], writes)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from semdb.relations.taught.number import NumberModel
 
 # Part of every stored relation's version: raise it when a change alters what is learned.
-RECIPE = 1
+RECIPE = 2
 BATCH = 512
 
 
@@ -109,7 +109,7 @@ class TaughtRelation:
     def _telling(self, hints: pa.Table) -> pa.Table | None:
         if not (hints.num_columns and self._remembered().uses_hints):
             return None
-        from semdb.relations.taught.atlas import telling
+        from semdb.world import telling
 
         return telling(hints)
 

@@ -70,11 +70,9 @@ def of_language(
     pick = candidates.pick
     logits = np.where(present, pick(said.states @ firsts.T), -1e9)
     likely = logits - logsumexp(logits, axis=1, keepdims=True)
-    lift = said.states - said.usual
     return {
         "likely": likely.clip(min=LOWEST_LOG_CHANCE),
-        "lifted": pick(lift @ firsts.T),
-        "evoked": pick(lift @ means.T),
+        "evoked": pick((said.states - said.usual) @ means.T),
         "written": np.sqrt(candidates.chances(said.written)),
         **{name: pick(score) for name, score in said.of_labels.items()},
     }

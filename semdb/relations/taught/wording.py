@@ -27,10 +27,11 @@ class Wording:
     between: str = DASH
 
     @classmethod
-    def best(cls, model: LanguageModel, shots: Pairs, others: Pairs) -> Wording:
-        """The plain list, or "The capital of France is Paris" with a noun that the model supplies.
+    def best(cls, model: LanguageModel, shots: Pairs, others: Pairs, name: str) -> Wording:
+        """The plain list, or "The author of Emma is Jane Austen", whichever fits the examples.
 
-        From a list alone, a small model takes capitals for large cities.
+        The noun is the relation's name, or one that the model supplies. From a list alone, a
+        small model drifts to any related word.
         """
         decoder = model.decoder
         assert decoder is not None
@@ -41,7 +42,7 @@ class Wording:
         state = decoder.ask(plain.lines([]), questions).states.mean(axis=0)
         nouns = [word for word in decoder.likeliest(state, NOUNS_TRIED) if word.isalpha()]
         return max(
-            [plain, *(cls(f"The {noun} of", "is") for noun in nouns)],
+            [plain, *(cls(f"The {noun} of", "is") for noun in dict.fromkeys([name, *nouns]))],
             key=lambda way: way._fit(decoder, shots, others) + way._fit(decoder, others, shots),
         )
 
