@@ -18,7 +18,7 @@ from fill_peers import read_task, score
 
 import semdb
 from semdb.relations import column
-from semdb.relations.judges import choice, number
+from semdb.relations.judges.checking import Checking
 from semdb.relations.witnesses.testimony import Testimony
 from semdb.space import Space
 
@@ -48,7 +48,7 @@ def no_spans():
 
 
 def no_boosting():
-    return [patch.object(judge, "FEWEST_TO_BOOST", np.inf) for judge in (choice, number)]
+    return [patch.object(Checking, "may_boost", False)]
 
 
 VARIANTS = {

@@ -280,3 +280,13 @@ def test_too_little_to_learn_from_says_what_to_do():
     frame = pd.DataFrame({"x": range(30), "kind": ["a", "b", "a"] + [None] * 27})
     with pytest.raises(semdb.Error, match=r"3 recorded values.*Fill in at least 10 rows"):
         predict({"t": frame}, "t", "kind")
+
+
+@pytest.mark.parametrize("rows", [500, 2000])
+def test_the_judge_cannot_read_answers_off_the_folds(rng, rows):
+    frame = pd.DataFrame(
+        {name: rng.choice(WORDS[:n], rows) for name, n in {"a": 10, "b": 2, "y": 3}.items()}
+    )
+    evaluation = semdb.connect({"t": frame}).evaluate("t", "y")
+    assert evaluation.accuracy < 0.39
+    assert not evaluation.beats_constant

@@ -79,8 +79,10 @@ class Heads:
         from semdb.relations import taught
 
         last, answers = self._steps[-1], self._last
+        assert answers is not None
         if last.is_taught:
             given = taught.relation(self._library, last.column.name).given
             answers = pa.table({"value": pa.array([*given.labels, *given.tails], pa.string())})
-        return f"""SELECT value::VARCHAR, NULL FROM {self._library.connection.lend(answers)}
-            WHERE value IS NOT NULL"""
+        values = "unnest(candidates)" if "candidates" in answers.column_names else "value"
+        lent = self._library.connection.lend(answers)
+        return f"SELECT v::VARCHAR, NULL FROM (SELECT {values} AS v FROM {lent}) WHERE v NOTNULL"

@@ -118,18 +118,10 @@ class CategoryModel:
             found = spotted.keys == spelling_keys(choices.values)[target.answers, None]
             slots = case.candidates - len(choices)
             right |= (slots >= 0) & np.take_along_axis(found, slots.clip(min=0), axis=1)
-        judge, checked, chances = ChoiceJudge.learn(
-            case, right, target.folds, examples.like_gaps[judged]
-        )
-
-        def misses(scores: np.ndarray) -> np.ndarray:
-            return 1.0 - right[checked][np.arange(len(scores)), scores.argmax(axis=1)]
-
+        judge, checked, chances = ChoiceJudge.learn(case, right, examples.checking(judged))
+        won = np.take_along_axis(right[checked], chances.argmax(axis=1)[:, None], axis=1)[:, 0]
         constant = (target.answers[checked] != 0).astype(float)
-        hop = misses(case.support["hop"][checked])
-        record = Record(
-            len(places), misses(chances), constant, hop, chances.max(axis=1), panel.reliance()
-        )
+        record = Record(len(places), 1.0 - won, constant, chances.max(axis=1), panel.reliance())
         return cls(hearing, judge), record
 
     def predict(self, rows: Rows, wording: Wording) -> pa.Table:

@@ -14,6 +14,7 @@ from semdb.relations.features.hashing import distinct, ranges
 from semdb.relations.features.places import Places
 from semdb.relations.features.views import Encode, Rows, View, cheap_views
 from semdb.relations.holdout import FOLDS, folds_of
+from semdb.relations.judges.checking import Checking
 from semdb.relations.lesson import Lesson, NoClues
 
 MOST_JUDGED = 12_000
@@ -76,6 +77,10 @@ class Examples:
         """The rows that a hop from the first `anchors` can speak of as if it had not seen them."""
         unseen = ~np.isin(self.units, self.units[:anchors])
         return np.flatnonzero(unseen | (np.arange(len(unseen)) < anchors))[:MOST_JUDGED]
+
+    def checking(self, judged: np.ndarray) -> Checking:
+        units = len(np.unique(self.units[judged]))
+        return Checking(self.folds[judged], self.like_gaps[judged], units)
 
 
 def _one_of_each_first(units: np.ndarray) -> np.ndarray:

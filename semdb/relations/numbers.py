@@ -109,15 +109,12 @@ class NumberModel:
         hearing = Hearing(numbers, panel, [c.name for c in examples.clues if c.kind == "kin"], line)
 
         case = hearing.case(rows.take(judged), said, measures, lined[judged])
-        target, truths = everyone.take(judged), answers[judged]
-        judge, estimates = NumberJudge.learn(case, target.answers, target.folds)
-        misses = truths - numbers.settle(estimates)
-        spread, spreads = Spread.learn(
-            case, estimates, misses / numbers.stretch(estimates), target.folds
-        )
-        spreads, hops = spreads * numbers.stretch(estimates), numbers.settle(case.estimates[:, 0])
-        spreads, misses, truths, hops = (
-            a[examples.like_gaps[judged]] for a in (spreads, misses, truths, hops)
+        checking, truths = examples.checking(judged), answers[judged]
+        judge, estimates = NumberJudge.learn(case, everyone.answers[judged], checking)
+        misses, stretch = truths - numbers.settle(estimates), numbers.stretch(estimates)
+        spread, spreads = Spread.learn(case, estimates, misses / stretch, checking)
+        spreads, misses, truths = (
+            a[checking.like_gaps] for a in (spreads * stretch, misses, truths)
         )
 
         doubt, tolerance = Doubt.learn(spreads, misses), float(np.ptp(quartiles) / 4)
@@ -126,7 +123,6 @@ class NumberModel:
             len(answers),
             np.abs(misses),
             np.abs(truths - numbers.centre),
-            np.abs(truths - hops),
             doubt.confidence(spreads, tolerance),
             panel.reliance(),
             scale,

@@ -45,7 +45,6 @@ class Record:
     misses: np.ndarray
     """For each held-out row, the size of the error; for a category, 1 if wrong and 0 if right."""
     constant_misses: np.ndarray
-    hop_misses: np.ndarray
     confidences: np.ndarray
     reliance: dict[str, float]
     scale: Scale | None = None

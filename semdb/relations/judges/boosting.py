@@ -8,9 +8,6 @@ from typing import Any
 
 import numpy as np
 
-PARTS = 4
-# With this many cases, one held-out part says enough.
-PLENTY = 6000
 SETTINGS = {
     "learning_rate": 0.16,
     "num_leaves": 24,
@@ -22,15 +19,9 @@ SETTINGS = {
     "force_col_wise": True,
     "verbosity": -1,
 }
+LEAST_GAIN = 0.005
 MOST_ROUNDS = 300
 PATIENCE = 10
-
-
-def parts_of(folds: np.ndarray, cases: int) -> list[np.ndarray]:
-    """Masks of the rows to hold out in turn."""
-    masks = [folds % PARTS == part for part in range(PARTS)]
-    masks = [mask for mask in masks if mask.any() and not mask.all()]
-    return masks[:1] if cases >= PLENTY else masks
 
 
 @dataclass

@@ -1,4 +1,8 @@
-"""The judge of categories and links: a probability for each of a row's best candidates."""
+"""The judge of categories and links: a probability for each of a row's best candidates.
+
+Support is never let count against an answer. It may seem to, because leaving a fold out lowers
+the share of that fold's own answers, and a judge that learned this would only fool itself.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from semdb.relations.judges import softmax
-from semdb.relations.judges.boosting import PARTS, Boosted, parts_of
+from semdb.relations.judges.boosting import LEAST_GAIN, Boosted
+from semdb.relations.judges.checking import FEWEST_TO_BOOST, Checking
 from semdb.relations.witnesses.testimony import Testimony, at
 
-FEWEST_TO_BOOST = 400
+MOST_ALIKE = 25
+# Boosting can only add to support, so it starts from a verdict that is too cautious.
+HEAD_START = 0.5
 PULL = 2.0
 # Boosting spends no time on candidates that the linear verdict has all but settled.
 SETTLED = 0.004
@@ -47,13 +54,14 @@ class Case:
         features, usual = zip(*weighted, strict=True)
         return np.stack(features, axis=2, dtype=np.float32), np.array(usual)
 
-    def detailed(self, first: np.ndarray, open_: np.ndarray) -> np.ndarray:
-        """Features for boosting, of the candidates that are still `open_`."""
-        of_candidates = [first, _lead(first), self.candidates, self.priors, *self.support.values()]
-        of_candidates += [_lead(self.support[name]) for name in ("hop", "forest", "nearest")]
+    def detailed(self, first: np.ndarray, open_: np.ndarray) -> tuple[np.ndarray, list[int]]:
+        """Features for boosting, of the candidates still `open_`, and 1 for each that supports."""
+        supports = [first, _lead(first), self.priors, *self.support.values()]
+        supports += [_lead(self.support[name]) for name in ("hop", "forest", "nearest")]
         of_rows = np.column_stack([*self.testimony.facts.values(), self.measures])
-        columns = [feature[open_] for feature in of_candidates]
-        return np.column_stack([*columns, of_rows[np.nonzero(open_)[0]]]).astype(np.float32)
+        columns = [feature[open_] for feature in [*supports, self.candidates]]
+        features = np.column_stack([*columns, of_rows[np.nonzero(open_)[0]]]).astype(np.float32)
+        return features, [int(i < len(supports)) for i in range(features.shape[1])]
 
 
 @dataclass
@@ -65,37 +73,38 @@ class ChoiceJudge:
 
     @classmethod
     def learn(
-        cls, case: Case, right: np.ndarray, folds: np.ndarray, like_gaps: np.ndarray
+        cls, case: Case, right: np.ndarray, checking: Checking
     ) -> tuple[ChoiceJudge, np.ndarray, np.ndarray]:
         """The judge, the rows that it was checked on, and its held-out chances for them."""
-        features, usual = case.linear()
-        weights = softmax.fit(features, case.present, right, usual, PULL)
-        chances, checked = softmax.chances(features, case.present, weights), like_gaps
-        for part in parts_of(folds, 0):
-            rest = features[~part], case.present[~part], right[~part]
-            others = softmax.fit(*rest, usual, PULL, start=weights)
-            chances[part] = softmax.chances(features[part], case.present[part], others)
-
-        boosted, open_ = None, _open(chances)
+        weights, chances = _linear(case, right, checking)
+        boosted, checked, open_ = None, checking.like_gaps, _open(chances)
         owners = np.nonzero(open_)[0]
-        parts = parts_of(folds[owners], len(np.unique(owners)) if like_gaps.all() else 0)
-        if len(np.unique(owners)) >= FEWEST_TO_BOOST and parts:
-            start = _logit(chances[open_])
-            detailed = case.detailed(chances, open_)
-            trees, added = Boosted.learn(detailed, right[open_], start, parts, objective="binary")
-            held = np.any(parts, axis=0)
-            if (
-                _loss(start + added, right[open_])[held].mean()
-                < 0.995 * _loss(start, right[open_])[held].mean()
-            ):
+        cases = len(np.unique(owners))
+        parts = checking.parts(owners, cases)
+        if checking.may_boost and cases >= FEWEST_TO_BOOST and parts:
+            start, labels = _logit(chances[open_]), right[open_]
+            (detailed, rising), held = case.detailed(chances, open_), np.any(parts, axis=0)
+            trees, added = Boosted.learn(
+                detailed,
+                labels,
+                HEAD_START * start,
+                parts,
+                objective="binary",
+                monotone_constraints=rising,
+            )
+            before, after = (
+                _loss(logits, labels)[held].mean() for logits in (start, HEAD_START * start + added)
+            )
+            if after < (1 - LEAST_GAIN) * before:
                 boosted, chances = trees, _corrected(chances, open_, added)
-                checked = like_gaps & np.isin(folds % PARTS, folds[owners][held] % PARTS)
+                checked = checked & np.isin(checking.folds, checking.folds[owners[held]])
 
         chances, right = chances[checked], right[checked]
         best = chances.argmax(axis=1)[:, None]
         tops = _top_features(np.take_along_axis(chances, best, axis=1))
         wins = np.take_along_axis(right, best, axis=1)
-        calibration = softmax.fit(tops, np.ones_like(wins), wins, np.array([1.0, 0.0]), PULL)
+        as_it_is, least = np.array([1.0, 0.0]), np.array([0.0, -np.inf])
+        calibration = softmax.fit(tops, np.ones_like(wins), wins, as_it_is, PULL, least=least)
         judge = cls(weights, boosted, calibration, min(SUREST, 1 - 1 / (len(right) + 2)))
         return judge, checked, judge._calibrated(chances)
 
@@ -103,7 +112,9 @@ class ChoiceJudge:
         chances = softmax.chances(case.linear()[0], case.present, self.weights)
         if self.boosted:
             open_ = _open(chances)
-            chances = _corrected(chances, open_, self.boosted.added(case.detailed(chances, open_)))
+            chances = _corrected(
+                chances, open_, self.boosted.added(case.detailed(chances, open_)[0])
+            )
         return self._calibrated(chances)
 
     def _calibrated(self, chances: np.ndarray) -> np.ndarray:
@@ -116,13 +127,28 @@ class ChoiceJudge:
         return others
 
 
+def _linear(case: Case, right: np.ndarray, checking: Checking) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of the linear verdict, and its held-out chances."""
+    features, usual = case.linear()
+    least = np.append(-np.inf, np.zeros(len(usual) - 1))
+    # Rows of one group say less than as many apart.
+    pull = PULL * min(len(right) / checking.units, MOST_ALIKE) ** 0.5
+    weights = softmax.fit(features, case.present, right, usual, pull, least=least)
+    chances = softmax.chances(features, case.present, weights)
+    for part in checking.parts():
+        rest = features[~part], case.present[~part], right[~part]
+        others = softmax.fit(*rest, usual, pull, start=weights, least=least)
+        chances[part] = softmax.chances(features[part], case.present[part], others)
+    return weights, chances
+
+
 def _open(chances: np.ndarray) -> np.ndarray:
     return (chances > SETTLED) & (chances < 1 - SETTLED)
 
 
 def _corrected(chances: np.ndarray, open_: np.ndarray, added: np.ndarray) -> np.ndarray:
     corrected = chances.astype(float)
-    corrected[open_] = _sigmoid(_logit(chances[open_]) + added)
+    corrected[open_] = _sigmoid(HEAD_START * _logit(chances[open_]) + added)
     # What the linear verdict left for "none of these" keeps its part.
     none = (1 - chances.sum(axis=1, keepdims=True)).clip(min=0)
     return corrected / (corrected.sum(axis=1, keepdims=True) + none)

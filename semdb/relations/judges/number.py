@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from semdb.relations.judges.boosting import Boosted, parts_of
+from semdb.relations.judges.boosting import LEAST_GAIN, Boosted
+from semdb.relations.judges.checking import Checking
 from semdb.relations.witnesses.testimony import Testimony
 
-FEWEST_TO_BOOST = 400
+SPREAD_SETTINGS = {"objective": "l2", "learning_rate": 0.25, "num_leaves": 12}
 
 
 @dataclass
@@ -55,23 +56,17 @@ class NumberJudge:
 
     @classmethod
     def learn(
-        cls, case: Case, answers: np.ndarray, folds: np.ndarray
+        cls, case: Case, answers: np.ndarray, checking: Checking
     ) -> tuple[NumberJudge, np.ndarray]:
         """The judge, and its held-out estimates."""
         weights = _blend(case.estimates, answers)
-        estimates = case.estimates @ weights
-        if len(answers) < 3000:
-            for part in parts_of(folds, 0):
-                estimates[part] = case.estimates[part] @ _blend(
-                    case.estimates[~part], answers[~part]
-                )
-        judge, parts = cls(weights, None), parts_of(folds, 0)
-        misses = answers - estimates
-        if len(answers) >= FEWEST_TO_BOOST and parts and (scale := np.abs(misses).mean()) > 1e-6:
-            trees, added = Boosted.learn(
-                case.detailed(estimates), answers, estimates, parts, **LOSS
-            )
-            if np.abs(misses - added).mean() < 0.995 * scale:
+        judge, parts, estimates = cls(weights, None), checking.parts(), case.estimates @ weights
+        for part in parts:
+            estimates[part] = case.estimates[part] @ _blend(case.estimates[~part], answers[~part])
+        if checking.may_boost and (error := np.abs(answers - estimates).mean()) > 1e-6:
+            detailed = case.detailed(estimates)
+            trees, added = Boosted.learn(detailed, answers, estimates, parts, objective="l1")
+            if np.abs(answers - estimates - added).mean() < (1 - LEAST_GAIN) * error:
                 judge.boosted, estimates = trees, estimates + added
         return judge, estimates
 
@@ -80,9 +75,6 @@ class NumberJudge:
         return (
             estimates + self.boosted.added(case.detailed(estimates)) if self.boosted else estimates
         )
-
-
-LOSS = {"objective": "l1"}
 
 
 @dataclass
@@ -95,7 +87,7 @@ class Spread:
 
     @classmethod
     def learn(
-        cls, case: Case, estimates: np.ndarray, misses: np.ndarray, folds: np.ndarray
+        cls, case: Case, estimates: np.ndarray, misses: np.ndarray, checking: Checking
     ) -> tuple[Spread, np.ndarray]:
         floor = 0.05 * float(np.abs(misses).mean()) + 1e-9
         spread, sizes = cls(floor, np.zeros(0), None), np.log(np.abs(misses) + floor)
@@ -106,15 +98,10 @@ class Spread:
         )
         spread.weights = np.append(slopes, np.mean(sizes - inputs @ slopes))
         expected = inputs @ slopes + spread.weights[-1]
-        if len(misses) >= FEWEST_TO_BOOST and (parts := parts_of(folds, 0)):
+        if checking.may_boost:
+            detailed, parts = case.detailed(estimates), checking.parts()
             spread.boosted, added = Boosted.learn(
-                case.detailed(estimates),
-                sizes,
-                expected,
-                parts,
-                objective="l2",
-                learning_rate=0.25,
-                num_leaves=12,
+                detailed, sizes, expected, parts, **SPREAD_SETTINGS
             )
             expected += added
         return spread, np.exp(expected)

@@ -27,6 +27,7 @@ BEARABLE_LOSS = 0.005
 MOST_MEANINGS = 3
 LEAST_WORDING = 0.01
 SMALL_TABLE = 500
+UNTRIED_SHARE = 0.1
 LEAST_GAIN = 0.006
 # Each further percent of error that meaning must save, for this many letters to encode.
 LETTERS_A_PERCENT = 100_000
@@ -42,32 +43,32 @@ def learn_metric(examples: Examples, target: Target) -> tuple[Metric, set[str]]:
     own = {clue.name for clue in examples.clues if clue.is_own}
     search = Search(compared or examples.views, own, examples.rows, target)
     search.descend()
-    for clue, least_gain in _worth_encoding(search, examples):
-        if examples.may_encode():
-            search.attempt(Meaning(clue), least_gain)
-    return search.metric(), {view.clue for view in search.views}
-
-
-def _worth_encoding(search: Search, examples: Examples) -> list[tuple[str, float]]:
-    """Encoding is the dearest step. These texts may earn it, by so much gain on a sample."""
-    if not examples.unfamiliar:
-        return []
-    error, wording = max(search.error(search.shares), 1e-9), {}
-    for clue in examples.unfamiliar:
-        others = [v.clue != clue or v.way not in ("letters", "phrases") for v in search.views]
-        wording[clue] = search.error(search.shares * others) / error - 1
+    wording = {clue: search.worth_of_wording(clue) for clue in examples.unfamiliar}
+    telling = {clue for clue in wording if wording[clue] >= LEAST_WORDING}
     # Among many independent examples, words that say nothing have no meaning that does.
-    least = LEAST_WORDING if len(np.unique(examples.units)) > SMALL_TABLE else -np.inf
-    gains = {}
-    for clue in sorted(wording, key=lambda clue: -wording[clue]):
-        counts = pc.value_counts(examples.rows.column(clue).drop_null())
-        texts, times = counts.field("values"), counts.field("counts").to_numpy()
-        # A text seen once in a sample stands for as many as the table is larger.
-        copies = np.where(times == 1, len(examples.answers) / len(examples.rows), 1)
-        letters = pc.utf8_length(texts).to_numpy() @ copies
-        gains[clue] = max(LEAST_GAIN, letters / LETTERS_A_PERCENT / 100)
-    worth = [(c, gain) for c, gain in gains.items() if wording[c] >= least and gain < BEST_GAIN]
-    return worth[:MOST_MEANINGS]
+    hopeful = telling if len(np.unique(examples.units)) > SMALL_TABLE else wording
+    costs = {
+        c: _least_gain(examples, c)
+        for c in sorted(wording, key=lambda c: -wording[c])
+        if c in hopeful
+    }
+    for clue in [c for c in costs if costs[c] < BEST_GAIN][:MOST_MEANINGS]:
+        if examples.may_encode():
+            search.attempt(Meaning(clue), 0 if clue in telling else UNTRIED_SHARE, costs[clue])
+    return search.metric(telling), {view.clue for view in search.views}
+
+
+def _least_gain(examples: Examples, clue: str) -> float:
+    """Encoding is the dearest step, so a text must earn it on a sample, by this much."""
+    counts = pc.value_counts(examples.rows.column(clue).drop_null())
+    texts, times = counts.field("values"), counts.field("counts").to_numpy()
+    # A text seen once in a sample stands for as many as the table is larger.
+    copies = np.where(times == 1, len(examples.answers) / len(examples.rows), 1)
+    return max(LEAST_GAIN, pc.utf8_length(texts).to_numpy() @ copies / LETTERS_A_PERCENT / 100)
+
+
+def _is_wording(view: View, clues: set[str]) -> bool:
+    return view.clue in clues and view.way in ("letters", "phrases", "meaning")
 
 
 class Search:
@@ -112,10 +113,10 @@ class Search:
             logs[-1] = max(logs[-1], np.log(LEAST_NOISE))
             self.shares, self.noise = np.exp(logs[:-1]), float(np.exp(logs[-1]))
 
-    def attempt(self, view: View, least_gain: float) -> None:
+    def attempt(self, view: View, least_share: float, least_gain: float) -> None:
         """Keeps one more view if, given a part of its clue's weight, it lessens the error."""
         same_clue = np.array([other.clue == view.clue for other in self.views])
-        share = max(self.shares[same_clue].sum(), 0.1 * self.shares.sum()) / 2
+        share = max(self.shares[same_clue].sum(), least_share * self.shares.sum()) / 2
         shares = np.append(np.where(same_clue, self.shares / 2, self.shares), share)
         trials: list[Trial] = []
         gains, spreads = [], self.spreads
@@ -136,10 +137,17 @@ class Search:
         errors = [trial.error(shares / self.spreads, self.noise) for trial in self.trials]
         return float(np.mean(errors))
 
-    def metric(self) -> Metric:
+    def worth_of_wording(self, clue: str) -> float:
+        """By what share the error grows without the clue's letters and phrases."""
+        others = [not _is_wording(view, {clue}) for view in self.views]
+        return self.error(self.shares * others) / max(self.error(self.shares), 1e-9) - 1
+
+    def metric(self, telling: set[str]) -> Metric:
         """Without as many of the slight views as can go unmissed, since tokens are slow."""
         shares = self.shares / self.shares.sum()
         slightness = shares * [40 if isinstance(view, Rank) else 1 for view in self.views]
+        # A small batch underrates wording, which gains most from more examples.
+        slightness[[_is_wording(view, telling) for view in self.views]] = 1
         bearable = self.error(self.shares) * (1 + BEARABLE_LOSS)
         options = (slightness >= min(least, slightness.max()) for least in LEAST_SHARES)
         kept = next((k for k in options if self.error(self.shares * k) <= bearable), shares > 0)
