@@ -15,6 +15,7 @@ from semdb.relations.features.views import Encode, Rows
 from semdb.relations.lesson import Lesson
 from semdb.relations.numbers import NumberModel
 from semdb.relations.record import Record
+from semdb.relations.threads import blas_threads
 
 
 @dataclass
@@ -27,16 +28,18 @@ class Model:
     def learn(
         cls, lesson: Lesson, encode: Encode, may_encode: Callable[[], bool]
     ) -> tuple[Model, Record]:
-        examples = Examples.of(lesson, encode, may_encode)
         kind: CategoryModel | NumberModel
-        if pa.types.is_floating(examples.answers.type):
-            kind, record = NumberModel.learn(examples)
-        else:
-            kind, record = CategoryModel.learn(examples, lesson.listed)
+        with blas_threads(1):
+            examples = Examples.of(lesson, encode, may_encode)
+            if pa.types.is_floating(examples.answers.type):
+                kind, record = NumberModel.learn(examples)
+            else:
+                kind, record = CategoryModel.learn(examples, lesson.listed)
         dates = [clue.name for clue in lesson.clues if clue.kind == "date"]
         rows = lesson.table if lesson.table.lower().endswith("s") else "rows"
         return cls(examples.places, kind, Wording(rows, lesson.is_date, dates)), record
 
     def predict(self, clues: pa.Table, encode: Encode) -> pa.Table:
         """One row of answers for each row of clues. It reads no database and changes nothing."""
-        return self.kind.predict(Rows(self.places.added_to(clues), encode), self.wording)
+        with blas_threads(1):
+            return self.kind.predict(Rows(self.places.added_to(clues), encode), self.wording)

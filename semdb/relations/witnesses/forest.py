@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from semdb.relations.threads import side_by_side
 from semdb.relations.witnesses.testimony import Target, Testimony, one_hot, scaled, shortlist
 
 TREES = 56
@@ -39,10 +38,7 @@ class Forest:
         kept_from = rng.permuted(np.tile(np.arange(TREES), (folds, 1)), axis=1)
         unseen = (kept_from >= SEEN_SHARE * TREES)[target.folds]
         measures = np.asfortranarray(measures)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            grown = list(
-                pool.map(lambda i: _grow(measures, target, ~unseen[:, i], i), range(TREES))
-            )
+        grown = side_by_side(lambda i: _grow(measures, target, ~unseen[:, i], i), range(TREES))
         trees, leaves, means = zip(*grown, strict=True)
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -64,8 +60,7 @@ class Forest:
         cells, starts = measures.ravel(), np.arange(len(measures)) * measures.shape[1]
         at_once = max(1, 16_384 // len(measures))
         groups = [self.roots[i : i + at_once] for i in range(0, len(self.roots), at_once)]
-        with ThreadPoolExecutor(os.cpu_count() if len(groups) > 1 else 1) as pool:
-            leaves = list(pool.map(lambda roots: self._descend(roots, cells, starts), groups))
+        leaves = side_by_side(lambda roots: self._descend(roots, cells, starts), groups)
         return self._testify(np.hstack(leaves))
 
     def _descend(self, roots: np.ndarray, cells: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -11,11 +11,13 @@ from scipy.linalg import blas
 from semdb.relations.features.distances import Anchors, Points
 from semdb.relations.features.hashing import ranges
 from semdb.relations.features.views import Rows
+from semdb.relations.threads import CORES, blas_threads, side_by_side
 from semdb.relations.witnesses.metric import Metric, inverse_factor, kernel, runs_of
 from semdb.relations.witnesses.testimony import Target, Testimony, shortlist
 
 NEIGHBOURS = 10
 CHUNK = 256
+WORTH_THREADS = 2000
 
 
 @dataclass
@@ -39,17 +41,19 @@ class Hop:
         blocks = [examples.vectors(view)[order] for view in metric.views]
         anchors, points = Anchors.at(blocks, metric.weights)
 
-        alike, nearest = np.empty((len(order), len(order)), np.float32), []
-        for fold in folds:
-            for start in range(fold.start, fold.stop, CHUNK):
-                rows = slice(start, min(start + CHUNK, fold.stop))
-                alike[rows] = likeness = kernel(anchors.distances(points[rows]))
-                likeness[:, fold] = 0
-                nearest.append(_nearest(likeness))
+        alike = np.empty((len(order), len(order)), np.float32)
 
+        def compare(fold: slice) -> tuple[np.ndarray, np.ndarray]:
+            alike[fold] = likeness = kernel(anchors.distances(points[fold]))
+            likeness[:, fold] = 0
+            return _nearest(likeness)
+
+        nearest = side_by_side(compare, folds)
         reached = np.zeros(1, int) if target.is_numeric else np.unique(target.answers)
         answers = target.matrix[:, reached].toarray()
-        dual, held_out = _solve(inverse_factor(alike, metric.noise), answers, folds)
+        with blas_threads(CORES if len(order) > WORTH_THREADS else 1):
+            half = inverse_factor(alike, metric.noise)
+        dual, held_out = _solve(half, answers, folds)
         hop = cls(metric, anchors, target.answers, target.choices, reached, dual)
         testimony = hop._testify(held_out, *map(np.vstack, zip(*nearest, strict=True)))
         said = [testimony.take(np.argsort(order))]
@@ -62,7 +66,8 @@ class Hop:
         for start in range(0, len(rows), 32 * CHUNK):
             some = slice(start, start + 32 * CHUNK)
             points = self.anchors.place([rows.vectors(view)[some] for view in self.metric.views])
-            found = [self._land(points[i : i + CHUNK]) for i in range(0, len(points), CHUNK)]
+            chunks = [points[i : i + CHUNK] for i in range(0, len(points), CHUNK)]
+            found = side_by_side(self._land, chunks)
             parts.append(self._testify(*map(np.vstack, zip(*found, strict=True))))
         return Testimony.stacked(parts)
 
@@ -112,8 +117,9 @@ def _solve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ridge's coefficients, and from the same factors what it says of each fold unseen."""
     dual = blas.strmm(1, half, blas.strmm(1, half, answers, lower=True), lower=True, trans_a=True)
-    held_out = answers.copy()
-    for fold in folds:
+
+    def unseen(fold: slice) -> np.ndarray:
         part = half[fold.start :, fold]
-        held_out[fold] -= np.linalg.solve(part.T @ part, dual[fold])
-    return np.ascontiguousarray(dual), held_out
+        return answers[fold] - np.linalg.solve(part.T @ part, dual[fold])
+
+    return np.ascontiguousarray(dual), np.vstack(side_by_side(unseen, folds))

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from semdb.relations.examples import Examples
 from semdb.relations.features.views import Meaning, Rank, Rows, View
+from semdb.relations.threads import side_by_side
 from semdb.relations.witnesses.metric import Metric, Trial
 from semdb.relations.witnesses.testimony import Target
 
@@ -91,7 +92,9 @@ class Search:
             *self._most_promising([v for v in views if v.clue not in own], MOST_LINKED_VIEWS),
         ]
         for trial in self.trials:
-            trial.distances = np.stack([trial.measure(view, examples) for view in views])
+            square = np.dtype((np.float32, len(trial.rows) ** 2))
+            measured = (trial.measure(view, examples) for view in views)
+            trial.distances = np.fromiter(measured, square, len(views))
         spreads = np.mean([trial.distances.mean(axis=1) for trial in self.trials], axis=0)
         self.views, self.spreads = views, np.maximum(spreads, LEAST_SPREAD)
         self.shares, self.noise = np.full(len(views), 1 / len(views)), 0.1
@@ -134,8 +137,8 @@ class Search:
         self.shares, self.spreads = shares, spreads
 
     def error(self, shares: np.ndarray) -> float:
-        errors = [trial.error(shares / self.spreads, self.noise) for trial in self.trials]
-        return float(np.mean(errors))
+        weights = shares / self.spreads
+        return float(np.mean(side_by_side(lambda t: t.error(weights, self.noise), self.trials)))
 
     def worth_of_wording(self, clue: str) -> float:
         """By what share the error grows without the clue's letters and phrases."""
