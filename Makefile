@@ -1,18 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test
 
-demo: .venv/installed
+demo: .venv/for-demo
 	$(BIN)/semdb demo
 
-test: .venv/installed
+test: .venv/for-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest -q
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/for-demo: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[word2vec,test]"
+	$(INSTALL) .
+	touch $@
+
+.venv/for-test: .venv/for-demo
+	$(INSTALL) ".[word2vec,test]"
 	touch $@

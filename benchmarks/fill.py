@@ -3,8 +3,8 @@
     fill.py DATA OUT [--seeds 1 2] [--hard] [--peers-python PYTHON] [--all-peers] [--only TASK ...]
 
 The peers need an environment of their own (see fill_peers.py). Without --all-peers, a task gets
-those whose error came within 10% of the best in fill_peers_seed0.jsonl, and a hard task gets
-skrub's two. Prints a Markdown table, then the summary, both averaged over the seeds.
+those whose error came within 7% of the best in fill_peers_seed0.jsonl, and a hard task gets
+skrub's boosting. Prints a Markdown table, then the summary, both averaged over the seeds.
 """
 
 import argparse
@@ -20,8 +20,8 @@ from fill_peers import PEERS
 from fill_semdb import beside_peers, run_apart, summarise
 from fill_tasks import HERE, specs, write_task
 
-CONTENDS = 1.1
-HARD_PEERS = ["skrub_boosting", "skrub_forest"]
+CONTENDS = 1.07
+HARD_PEERS = ["skrub_boosting"]
 
 
 def contenders(name: str, is_number: bool) -> list[str]:

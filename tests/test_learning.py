@@ -290,3 +290,38 @@ def test_the_judge_cannot_read_answers_off_the_folds(rng, rows):
     evaluation = semdb.connect({"t": frame}).evaluate("t", "y")
     assert evaluation.accuracy < 0.39
     assert not evaluation.beats_constant
+
+
+@pytest.mark.parametrize("zeros", [0.85, 0.65])
+def test_a_mostly_zero_column_of_noise_is_predicted_as_zero(rng, zeros):
+    amounts = np.where(rng.uniform(size=450) < zeros, 0, rng.gamma(2, 100, 450))
+    frame = pd.DataFrame({"a": rng.normal(size=450), "y": amounts})
+    right, confidence = outcome(frame, "y", np.arange(450) % 3 == 0)
+    assert right == pytest.approx(zeros, abs=0.1)
+    assert confidence == pytest.approx(zeros, abs=0.12)
+
+
+def test_the_zeros_lend_no_confidence_to_the_other_values(rng):
+    a = rng.normal(size=300)
+    frame = pd.DataFrame({"a": a, "y": np.where(a < 1, 0, a * 100 + rng.normal(size=300)).round(2)})
+    got = predict({"t": hide(frame, "y", np.arange(300) % 3 == 0)[0]}, "t", "y")
+    assert got["confidence"][got["value"] == 0].mean() > 0.9
+    assert got["confidence"][got["value"] != 0].max() < 0.3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_chances_of_a_few_classes_add_up_however_little_is_known(seed):
+    rng = np.random.default_rng(seed)
+    group = np.arange(300) // 10
+    frame = pd.DataFrame({"g": [f"G{g}" for g in group], "y": rng.choice(list("abc"), 30)[group]})
+    chances = ", ".join(f"PROBABILITY(y, '{label}')" for label in "abc")
+    with semdb.connect({"t": hide(frame, "y", group >= 20)[0]}) as db:
+        rows = np.array(db.sql(f"SELECT CONFIDENCE(y), {chances} FROM t WHERE y ISNULL").fetchall())
+    assert rows[:, 1:].sum(axis=1) == pytest.approx(1, abs=0.1)
+    assert rows[:, 0] == pytest.approx(rows[:, 1:].max(axis=1))
+
+
+def test_whole_numbers_too_long_for_a_double_are_refused(rng):
+    frame = pd.DataFrame({"a": rng.normal(size=60), "y": pd.array([2**60 + 1] * 54 + [None] * 6)})
+    with pytest.raises(semdb.Error, match="more digits"):
+        predict({"t": frame}, "t", "y")

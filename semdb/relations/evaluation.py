@@ -44,7 +44,7 @@ def figures(relation: ColumnRelation, tolerance: float | None) -> Figures:
     confidences, scale = record.confidences, record.scale
     if scale:
         tolerance = scale.tolerance if tolerance is None else tolerance
-        confidences = scale.doubt.confidence(scale.spreads, tolerance)
+        confidences = scale.confidence(scale.values, scale.spreads, tolerance)
     reach = tolerance * (1 + 1e-9) if scale and tolerance else 0
     right = record.misses <= reach
     bins = np.minimum(confidences * BINS, BINS - 1).astype(int)

@@ -60,6 +60,12 @@ class Lesson:
         if not context.clues:
             raise NoClues(table.name, target.name)
         sample = crowd = context.batch(filled[:MOST_EXAMPLES])
+        is_whole = target.role == "number" and target.kind == "integer"
+        if is_whole and pc.max(pc.abs(sample.answers)).as_py() > 2**53:
+            raise TooLittle(
+                f"{table.name}.{target.name} has more digits than can be estimated. If its values "
+                "are codes, give it the role 'category'."
+            )
         if len(filled) > MOST_EXAMPLES:
             crowd = context.batch(filled, only=_varied(context, sample))
         holdout = Holdout.like(gaps.values, sample.values, context.clues)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +11,17 @@ from scipy import sparse
 from semdb.relations.evidence import Wording
 from semdb.relations.examples import Examples
 from semdb.relations.features.views import Rows
-from semdb.relations.judges.doubt import Doubt
 from semdb.relations.judges.number import Case, NumberJudge, Spread
-from semdb.relations.record import Record, Scale
+from semdb.relations.record import Record
+from semdb.relations.scale import Scale
 from semdb.relations.witnesses.kin import kin_mean
 from semdb.relations.witnesses.line import Line
 from semdb.relations.witnesses.panel import Panel
 from semdb.relations.witnesses.testimony import Target, Testimony
 
 FEW_VALUES = 20
+ATOM_SHARE = 0.1
+BEARABLE_LOSS = 0.005
 MOST_DECIMALS = 6
 
 
@@ -32,27 +34,33 @@ class Numbers:
     low: float
     high: float
     decimals: int
-    values: np.ndarray
-    """All of them, where they are so few that anything between would be wrong."""
+    atoms: np.ndarray
+    """Values that recur exactly, such as 0. An estimate within `reach` of one becomes it."""
+    reach: float
 
     @classmethod
     def of(cls, answers: np.ndarray) -> Numbers:
         low, centre, high = np.quantile(answers, [0.05, 0.5, 0.95])
         exact = (d for d in range(MOST_DECIMALS) if np.mean(answers.round(d) == answers) > 0.98)
-        width, values = (high - low) or np.abs(answers - centre).max() or 1, np.unique(answers)
+        width = (high - low) or np.abs(answers - centre).max() or 1
         decimals = next(exact, max(MOST_DECIMALS, 4 - int(np.log10(width))))
-        few = len(values) <= min(FEW_VALUES, len(answers) / 5)
+        values, counts = np.unique(answers, return_counts=True)
         # New rows may break a record, but amounts that were never negative stay so.
         span = values[-1] - values[0]
         floor = max(values[0] - span, 0) if values[0] >= 0 else values[0] - span
-        return cls(
-            float(centre),
-            float(width),
-            float(floor),
-            float(values[-1] + span),
-            decimals,
-            values if few else values[:0],
-        )
+        bounds = float(centre), float(width), float(floor), float(values[-1] + span)
+        if len(values) <= min(FEW_VALUES, len(answers) / 5):
+            return cls(*bounds, decimals, values, np.inf)
+        return cls(*bounds, decimals, values[counts >= max(3, ATOM_SHARE * len(answers))], 0.0)
+
+    def stretch_reach(self, estimates: np.ndarray, truths: np.ndarray) -> None:
+        """As far as held-out estimates bear it."""
+        if len(self.atoms) and not self.reach:
+            plain = self.restore(estimates)
+            reaches = np.quantile(np.abs(plain - self._nearest_atom(plain)), np.linspace(0, 1, 21))
+            settled = (replace(self, reach=reach).settle(estimates) for reach in reaches)
+            errors = np.array([np.abs(truths - numbers).mean() for numbers in settled])
+            self.reach = float(reaches[errors <= (1 + BEARABLE_LOSS) * errors.min()][-1])
 
     def squash(self, numbers: np.ndarray) -> np.ndarray:
         return np.arcsinh((numbers - self.centre) / self.width)
@@ -63,9 +71,13 @@ class Numbers:
 
     def settle(self, squashed: np.ndarray) -> np.ndarray:
         numbers = self.restore(squashed)
-        if not len(self.values):
+        if not len(self.atoms):
             return numbers
-        return self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, numbers)]
+        nearest = self._nearest_atom(numbers)
+        return np.where(np.abs(numbers - nearest) <= self.reach, nearest, numbers)
+
+    def _nearest_atom(self, numbers: np.ndarray) -> np.ndarray:
+        return self.atoms[np.searchsorted((self.atoms[1:] + self.atoms[:-1]) / 2, numbers)]
 
     def stretch(self, squashed: np.ndarray) -> np.ndarray:
         """How much a small step grows on the way back."""
@@ -111,22 +123,18 @@ class NumberModel:
         case = hearing.case(rows.take(judged), said, measures, lined[judged])
         checking, truths = examples.checking(judged), answers[judged]
         judge, estimates = NumberJudge.learn(case, everyone.answers[judged], checking)
-        misses, stretch = truths - numbers.settle(estimates), numbers.stretch(estimates)
-        spread, spreads = Spread.learn(case, estimates, misses / stretch, checking)
-        spreads, misses, truths = (
-            a[checking.like_gaps] for a in (spreads * stretch, misses, truths)
+        numbers.stretch_reach(estimates, truths)
+        values, stretch = numbers.settle(estimates), numbers.stretch(estimates)
+        spread, spreads = Spread.learn(case, estimates, (truths - values) / stretch, checking)
+        values, spreads, truths = (
+            each[checking.like_gaps] for each in (values, spreads * stretch, truths)
         )
 
-        doubt, tolerance = Doubt.learn(spreads, misses), float(np.ptp(quartiles) / 4)
-        scale = Scale(numbers.low, numbers.high, numbers.decimals, tolerance, doubt, spreads)
-        record = Record(
-            len(answers),
-            np.abs(misses),
-            np.abs(truths - numbers.centre),
-            doubt.confidence(spreads, tolerance),
-            panel.reliance(),
-            scale,
-        )
+        limits = numbers.low, numbers.high, numbers.decimals, float(np.ptp(quartiles) / 4)
+        scale = Scale.learn(*limits, numbers.centre, values, spreads, truths)
+        misses = np.abs(truths - values), np.abs(truths - numbers.centre)
+        confidences = scale.confidence(values, spreads, None)
+        record = Record(len(answers), *misses, confidences, panel.reliance(), scale)
         return cls(hearing, judge, spread), record
 
     def predict(self, rows: Rows, wording: Wording) -> pa.Table:

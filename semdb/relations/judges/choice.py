@@ -106,7 +106,7 @@ class ChoiceJudge:
         as_it_is, least = np.array([1.0, 0.0]), np.array([0.0, -np.inf])
         calibration = softmax.fit(tops, np.ones_like(wins), wins, as_it_is, PULL, least=least)
         judge = cls(weights, boosted, calibration, min(SUREST, 1 - 1 / (len(right) + 2)))
-        return judge, checked, judge._calibrated(chances)
+        return judge, checked, judge._calibrated(chances, case.present[checked])
 
     def weigh(self, case: Case) -> np.ndarray:
         chances = softmax.chances(case.linear()[0], case.present, self.weights)
@@ -115,16 +115,22 @@ class ChoiceJudge:
             chances = _corrected(
                 chances, open_, self.boosted.added(case.detailed(chances, open_)[0])
             )
-        return self._calibrated(chances)
+        return self._calibrated(chances, case.present)
 
-    def _calibrated(self, chances: np.ndarray) -> np.ndarray:
-        """Moves the best candidate's chance, and the others' with what it leaves them."""
-        best = chances.argmax(axis=1)[:, None]
-        top = np.take_along_axis(chances, best, axis=1).astype(float)
+    def _calibrated(self, chances: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Moves the best candidate's chance. The others pay for a rise, and share in a fall."""
+        chances = chances.astype(float)
+        top = chances.max(axis=1, keepdims=True)
         moved = np.minimum(_sigmoid(_top_features(top) @ self.calibration), self.surest)
-        others = np.minimum(chances * (1 - moved) / (1 - top).clip(min=1e-6), 0.999 * moved)
-        np.put_along_axis(others, best, moved, axis=1)
-        return others
+        raised = np.where(chances == top, moved, chances * (1 - moved) / (1 - top).clip(min=1e-9))
+        # It falls at most to just above the others' level, or it would not be the best.
+        level = chances.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(min=1)
+        kept = ((moved - level) / (top - level).clip(min=1e-9)).clip(0.01, 1)
+        lowered = (level + kept * (chances - level)) * present
+        lowered = np.where(present.sum(axis=1, keepdims=True) > 1, lowered, moved * present)
+        return np.where(
+            moved > top, raised / raised.sum(axis=1, keepdims=True).clip(min=1), lowered
+        )
 
 
 def _linear(case: Case, right: np.ndarray, checking: Checking) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MOST_BANDS = 12
-FEWEST_IN_BAND = 150
+FEWEST_IN_BAND = 100
 QUANTILES = 401
 TIES = 0.01
 

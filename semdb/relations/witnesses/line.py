@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+# Squares of anything larger overflow.
+HUGE = 1e100
 RIDGES = (1e-7, 1e-3, 1e-2, 0.1, 1.0)
 
 
@@ -21,7 +23,7 @@ class Line:
     def learn(
         cls, clues: list[str], examples: pa.Table, answers: np.ndarray, folds: np.ndarray
     ) -> tuple[Line, np.ndarray]:
-        known = [examples[clue].drop_null().to_numpy() for clue in clues]
+        known = [examples[clue].drop_null().to_numpy().clip(-HUGE, HUGE) for clue in clues]
         centres = np.array([numbers.mean() for numbers in known])
         line = cls(clues, centres, np.array([n.std() or 1.0 for n in known]), np.zeros(0))
         inputs, members = line._inputs(examples), [folds == fold for fold in np.unique(folds)]
@@ -44,7 +46,7 @@ class Line:
 
     def _inputs(self, rows: pa.Table) -> np.ndarray:
         columns = [
-            np.nan_to_num((rows[clue].to_numpy() - centre) / scale)
+            np.nan_to_num((rows[clue].to_numpy().clip(-HUGE, HUGE) - centre) / scale)
             for clue, centre, scale in zip(self.clues, self.centres, self.scales, strict=True)
         ]
         return np.column_stack([*columns, np.ones(len(rows))])
