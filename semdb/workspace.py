@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from semdb.backfill.placeholders import note_placeholders
+from semdb.backfill.loaded import log_loaded
 from semdb.errors import Error
 from semdb.relations.library import Library
 from semdb.space import DEFAULT_LANGUAGE_MODEL, Space
@@ -69,7 +69,7 @@ class Workspace:
         with self.writing() as library:
             connection = library.connection
             loaded = sources.load(connection, source, name, if_exists=if_exists, options=options)
-            note_placeholders(library, loaded)
+            log_loaded(library, loaded)
         for done in loaded:
             for note in done.notes:
                 log.warning("%s: %s", done.table, note)

@@ -1,5 +1,8 @@
 """The story that the demo tells."""
 
+import re
+from pathlib import Path
+
 import pytest
 from click.testing import CliRunner
 
@@ -15,6 +18,15 @@ def test_the_demo_runs_to_its_end():
     assert "weather: filled 3,000, left 0" in done.output
     assert "where status is 'open'" in done.output
     assert "Run 2 is undone: 3,000 cells" in done.output
+
+
+def test_the_manuals_queries_run_on_the_register():
+    manual = (Path(__file__).parent.parent / "docs" / "sql.md").read_text()
+    with semdb.connect(make(towers=200), language_model=None) as db:
+        for script in re.findall(r"```sql\n(.*?)```", manual, re.S):
+            for query in filter(str.strip, script.split(";")):
+                result = db.sql(query, ["TWR-89047882"] if "?" in query else None)
+                assert len(result) or "RELATION" in query
 
 
 def test_what_is_written_into_the_register_is_as_right_as_it_claims():

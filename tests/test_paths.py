@@ -69,6 +69,13 @@ def test_a_fact_does_not_depend_on_the_rows_selected(db):
     assert [db.sql(f"{query} WHERE id = 'T-{i}'").fetchall()[0] for i in (0, 3)] == everything[:4:3]
 
 
+def test_a_dead_end_says_why(db):
+    [(capital, why)] = db.sql("""
+        SELECT PREDICT(location.capital), EVIDENCE(location.capital) FROM towers LIMIT 1""")
+    assert capital is None
+    assert "no place of a kind that has a capital" in why
+
+
 def test_surnames_are_not_taken_for_towns(db):
     with pytest.raises(semdb.Error, match="owner does not hold cities"):
         values(db, "owner.country")
@@ -161,6 +168,28 @@ class TestBackfill:
         db.backfill("towers", "location.country")
         assert db.undo().kept_columns == ["country"]
         assert db.sql("SELECT count(country) FROM towers").fetchall() == [(0,)]
+
+    def test_runs_undone_oldest_first_drop_it_too(self, db):
+        db.backfill("towers", "location.weather")
+        db.sql("INSERT INTO towers (id, location) VALUES ('T-99', 'Cairo')")
+        [(known, gap)] = db.sql("""
+            SELECT count(CONFIDENCE(weather)), count(*) - count(PREDICT(weather)) FROM towers""")
+        assert (known, gap) == (60, 1)
+        db.backfill("towers", "location.weather")
+        assert db.undo(1).kept_columns == ["weather"]
+        assert db.undo(2).dropped_columns == ["weather"]
+
+    def test_predictions_stay_predictions_when_their_database_is_loaded(self, db, tmp_path):
+        db.backfill("towers", "location.weather")
+        db.sql("DELETE FROM towers WHERE id = 'T-1'")
+        query = "SELECT row_name, value, confidence FROM semdb.predictions ORDER BY 1"
+        before = db.sql(query).fetchall()
+        db.save(tmp_path / "grid.duckdb")
+        db.close()
+        with semdb.connect() as other:
+            other.load(tmp_path / "grid.duckdb")
+            assert len(before) == 59
+            assert other.sql(query).fetchall() == before
 
     def test_a_primary_key_does_not_pin_it(self, db):
         db.sql("CREATE TABLE keyed (id INT PRIMARY KEY, city TEXT)")

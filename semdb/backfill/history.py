@@ -51,7 +51,8 @@ def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
             if({doubtful}, 'it may be another row', 'edited, or its row is not found') AS reason
         FROM {cells} AND cell NOT IN (SELECT cell FROM {found} WHERE certain) ORDER BY cell""")
     restored = sum(map(len, emptied.values()))
-    added = [column for column in emptied if column.name in run.added]
+    made = {name for each in log.runs(connection, table) for name in each.added}
+    added = [column for column in emptied if column.name in made]
     dropped = [c for c in added if len(emptied[c]) == c.filled and _drop(connection, table, c)]
     table = replace(table, columns=tuple(c for c in table.columns if c not in dropped))
     if emptied := {column: rows for column, rows in emptied.items() if column not in dropped}:
@@ -62,8 +63,9 @@ def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
     connection.execute(f"DELETE FROM {cells} AND NOT {doubtful}")
     in_doubt = connection.value(f"SELECT count(*) FROM {cells}")
     log.set_state(connection, run, "partly undone" if in_doubt else "undone")
-    staying = [name for name in run.added if table.find(name)]
-    return Undone(run.number, table.name, restored, len(kept), in_doubt, Result(kept), staying)
+    staying = [name for name in run.columns if name in made and table.find(name)]
+    columns = staying, [column.name for column in dropped]
+    return Undone(run.number, table.name, restored, len(kept), in_doubt, Result(kept), *columns)
 
 
 def erase(connection: Connection, schema: Schema) -> None:
@@ -83,6 +85,7 @@ def erase(connection: Connection, schema: Schema) -> None:
 def _drop(connection: Connection, table: Table, column: Column) -> bool:
     if can := Constraints(connection, table).allow_dropping(column):
         connection.execute(f"ALTER TABLE {table.sql} DROP {quote(column.name)}")
+        log.disown(connection, table, column)
     return can
 
 

@@ -64,7 +64,8 @@ class Undone:
     """The kept cells that may still hold what was written, and so stay predictions."""
     kept_cells: Result
     kept_columns: list[str]
-    """Those that the run added, and that hold other values or that DuckDB cannot drop."""
+    """Those that backfill added, and that hold other values or that DuckDB cannot drop."""
+    dropped_columns: list[str]
 
     def __repr__(self) -> str:
         text = f"Run {self.run} is undone: {self.restored:,} cells of {self.table} are empty again."
@@ -72,6 +73,8 @@ class Undone:
             text += f" {self.kept:,} were kept: edited since, or not found for certain."
         if self.doubtful:
             text += f" {self.doubtful:,} of those stay predictions until edited or confirmed."
+        for name in self.dropped_columns:
+            text += f" The added column {name} is dropped."
         for name in self.kept_columns:
             text += f" The column {name} stays: it holds other values, or DuckDB cannot drop it."
         return harmless(text)

@@ -110,6 +110,7 @@ def _towers(
     towers = {
         "id": np.array([STORY_TOWER, *(f"TWR-{number}" for number in numbers[1:])]),
         "site": sites["code"][site],
+        "region": sites["region"][site],
         "location": surroundings["location"][site],
         "material": material,
         "kind": kind,
@@ -166,7 +167,7 @@ def _work_orders(
         "note": np.array(
             [_order_note(rng, vocabulary, *job) for job in zip(trade, severity, strict=True)], str
         ),
-        "trade": trade,
+        "crew": trade,
         "priority": np.array(["low", "medium", "high", "urgent"])[urgency],
         "status": np.where(is_open, "open", "closed"),
         "opened_on": TODAY - days_ago,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from semdb.relations.lesson import FEWEST_EXAMPLES
 from semdb.relations.library import Library
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote
@@ -62,14 +63,17 @@ def answers_for(
     gaps = connection.arrow(
         f"SELECT {ROW} FROM {numbered(table)} WHERE {cell} IS NULL AND {among} ORDER BY 1"
     )[0].to_numpy()
-    if len(gaps):
+    written = predicted_cells(connection, table, column)
+    # A column that a path filled has no recorded value, yet its cells can be asked about.
+    can_learn = written is None or column.filled - len(written) >= FEWEST_EXAMPLES
+    if len(gaps) and can_learn:
         parts.append(_predicted(library, table, column, gaps, wanted))
-    if (written := predicted_cells(connection, table, column)) is not None:
+    if written is not None:
         source = f"""(
             SELECT {ROW}, t.{cell}, w.confidence, w.evidence FROM {numbered(table)} t
             JOIN {connection.lend(written)} w ON w.row = {ROW} WHERE {among})"""
         ranges = None
-        if wanted.level is not None:
+        if wanted.level is not None and can_learn:
             ranges = _predicted(library, table, column, written["row"].to_numpy(), wanted)
         parts.append(_as_written(column, source, ranges))
     if not parts:
@@ -100,7 +104,7 @@ def _as_written(column: Column, source: str, ranges: str | None = None) -> str:
     cell = f"w.{quote(column.name)}"
     join, more = "", f"[{cell}] AS candidates, [w.confidence] AS chances, 1 - w.confidence AS rest"
     if is_measured(column):
-        more = f"{cell} AS low, {cell} AS high"
+        more = f"NULL::{column.type} AS low, NULL::{column.type} AS high"
         if ranges:
             join = f"JOIN ({ranges}) r ON r.row = w.{ROW}"
             more = f"least(r.low, {cell}) AS low, greatest(r.high, {cell}) AS high"

@@ -32,18 +32,31 @@ def complete(library: Library, path: Path, rows: pa.Table | None, wanted: Wanted
     routes = connection.arrow(f"""
         SELECT {ROW} AS row, {ROW} AS reached, 1::DOUBLE AS chance, NULL::VARCHAR AS evidence
         FROM {numbered(table)} WHERE {among_rows(connection, rows)}""")
+    dead_ends = []
+
+    def advance(onward: pa.Table, reason: str) -> pa.Table:
+        lost = f"FROM {connection.lend(routes)} ANTI JOIN {connection.lend(onward)} USING (row)"
+        why = literal(f"no answer: {reason}")
+        dead_ends.append(f"SELECT DISTINCT row, {why} AS evidence, false AS predicted {lost}")
+        return onward
+
     for link in path.links:
-        routes = _follow(library, table, link, routes)
+        reason = f"{'+'.join(link.columns)} names no row of {link.parent}"
+        routes = advance(_follow(library, table, link, routes), reason)
         table = library.schema.table(link.parent)
     # An empty note or name is not made up, only to be read by the next step.
     may_guess = not (path.steps and path.stored.role in ("text", "identifier"))
-    routes = _read(library, table, path.stored, routes, wanted, may_guess)
-    heads = Heads(library, table, path.stored)
+    values = _read(library, table, path.stored, routes, wanted, may_guess)
+    routes, heads = (
+        advance(values, f"{path.stored.name} is empty"),
+        Heads(library, table, path.stored),
+    )
     for step in path.steps:
-        routes = _leap(connection, step.column, routes, heads.answered_by(step, routes, wanted))
-    merged = _merge(connection, path.column, routes, wanted)
-    typed = f"SELECT * REPLACE (CAST(value AS {path.column.type}) AS value)"
-    return Answers(f"({typed} FROM {connection.lend(merged)})", True)
+        answers = heads.answered_by(step, routes, wanted)
+        routes = advance(_leap(connection, step.column, routes, answers), step.why_silent())
+    merged = connection.lend(_merge(connection, path.column, routes, wanted))
+    typed = f"SELECT * REPLACE (CAST(value AS {path.column.type}) AS value) FROM {merged}"
+    return Answers(f"({' UNION ALL BY NAME '.join([typed, *dead_ends])})", True)
 
 
 def _follow(library: Library, table: Table, link: Link, routes: pa.Table) -> pa.Table:

@@ -23,6 +23,11 @@ class Step:
     def explain(self) -> str:
         return f"the {'taught relation' if self.is_taught else 'world fact'} {self.column.name}"
 
+    def why_silent(self) -> str:
+        if self.is_taught:
+            return f"the space knows none of the words that {self.column.name} was asked about"
+        return f"it is no listed place, or no place of a kind that has a {self.column.name}"
+
     def answer(
         self, library: Library, heads: pa.Array, hints: pa.Table | None, title: str, wanted: Wanted
     ) -> pa.Table:

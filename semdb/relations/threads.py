@@ -13,7 +13,8 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  (its pool must be loaded to be found)
 from threadpoolctl import ThreadpoolController
 
-Piece, Done = TypeVar("Piece"), TypeVar("Done")
+Piece = TypeVar("Piece")
+Done = TypeVar("Done")
 CORES = min(os.cpu_count() or 1, 16)
 
 

@@ -53,7 +53,7 @@ class Completion:
             "confidence": (f"{a}.confidence", f"CASE WHEN {own} IS NOT NULL THEN 1 END"),
             "evidence": (f"{a}.evidence", f"CASE WHEN {own} IS NOT NULL THEN 'recorded' END"),
             "predict_range": (
-                f"[{a}.low, {a}.high]",
+                f"CASE WHEN {a}.low IS NOT NULL THEN [{a}.low, {a}.high] END",
                 f"CASE WHEN {own} IS NOT NULL THEN [{own}, {own}] END",
             ),
             "range mark": (f"CASE WHEN {a}.predicted THEN {wanted.level}::DOUBLE END", "NULL"),

@@ -10,7 +10,7 @@ from semdb.tables.connection import Connection
 from semdb.tables.rows import ROW, described, generated, numbered
 from semdb.tables.schema import Column, Table
 
-# Predictions that CREATE TABLE AS copied, and cells loaded from placeholders such as "N/A",
+# Predictions that CREATE TABLE AS or a load copied, and gaps loaded from placeholders ("N/A"),
 # are traced like backfilled ones. Their runs count down from -1 and stay out of the history.
 State = Literal["written", "confirmed", "undone", "partly undone", "copied", "placeholders"]
 PREDICTED = ("written", "partly undone", "copied")
@@ -113,6 +113,14 @@ def remove_run(connection: Connection, run: Run) -> None:
     for name in ("cells", "runs"):
         connection.execute(f"DELETE FROM {connection.own(name)} WHERE run = {run.number}")
     connection.changed()
+
+
+def disown(connection: Connection, table: Table, column: Column) -> None:
+    """A column of this name that is made from now on is the user's."""
+    query = f"""
+        UPDATE {connection.own("runs")} SET added_columns = [c FOR c IN added_columns IF c <> ?]
+        WHERE lower(table_name) = lower(?)"""
+    connection.execute(query, [column.name, table.name])
 
 
 def set_state(connection: Connection, run: Run, state: State) -> None:

@@ -7,12 +7,13 @@ import numpy as np
 from semdb.relations.taught.hearing import Heard, Hearing
 from semdb.relations.taught.witnesses import Scores
 
+COMMON = "a common answer among the examples"
 REASONS = {
     "the relation's vector leads to it": ("vector", "kind", "back"),
     "close to it in meaning": ("likeness",),
     "like {alike}": ("neighbours", "ridge", "spelling"),
     "shares words or letters with it": ("letters", "words", "itself"),
-    "a common answer among the examples": ("frequency", "seen"),
+    COMMON: ("frequency", "seen"),
     "the language model expects it": ("likely", "evoked", "written", "kindred", "recalled"),
     "{fact}": ("fact",),
     "near {near}": ("nearby",),
@@ -27,6 +28,7 @@ def reasons(support: Scores, hearing: Hearing, heard: Heard, chosen: np.ndarray)
         [sum(support.get(name, nothing) for name in names) for names in REASONS.values()]
     ).round(6)
     phrases, found = list(REASONS), []
+    weights[~np.isin(chosen, hearing.tails), phrases.index(COMMON)] = 0
     for row, (first, second) in enumerate(np.argsort(-weights, axis=1, kind="stable")[:, :2]):
         reason = phrases[first] if weights[row, first] > 0 else "no other answer fits better"
         if weights[row, second] > WORTH_MENTION * weights[row, first] > 0:

@@ -48,6 +48,7 @@ class Given:
                 "tail, or the allowed answers as labels, or both."
             )
         type = _type_of([*allowed, *(tail for _, tail in examples)])
+        allowed = allowed or ([True, False] if type == "BOOLEAN" else [])
         spellings: dict[str, str] = {}
         for label in allowed:
             spellings.setdefault(key_of(text_of(label)), text_of(label))

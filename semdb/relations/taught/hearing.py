@@ -77,7 +77,7 @@ class Hearing:
             offsets = self.fixed.vectors[self.tails] - self.examples.heads.vectors
             # A few different tails may well be all the classes that there are.
             is_open_ended = len(fixed) >= MANY_TAILS or (
-                not sources.language and search.agree(offsets)
+                not sources.language and len(offsets) > 2 and search.agree(offsets)
             )
             self.searches = is_open_ended and search.holds(space, fixed)
         said = None

@@ -29,6 +29,8 @@ class Incoming:
     keys: tuple[Key, ...] = ()
     types: Mapping[str, str] = field(default_factory=dict)
     """SQL types that Arrow cannot carry."""
+    predictions: pa.Table | None = None
+    """rowid, column, value, confidence and evidence of the cells that its log calls predicted."""
 
 
 def column_names(headers: Iterable[str | None]) -> list[str]:

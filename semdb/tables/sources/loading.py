@@ -29,6 +29,8 @@ class Loaded:
     """
     notes: tuple[str, ...] = ()
     """What the user should hear of, such as a title or a footer that was left out."""
+    predictions: pa.Table | None = None
+    """As in `Incoming`, with rowids like those of `placeholders`."""
 
 
 def load(

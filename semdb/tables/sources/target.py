@@ -72,7 +72,11 @@ class Target:
             self._release()
         self.digests.setdefault(name.lower(), []).append(digest)
         self.facts["loads"].append(_values(name.lower(), digest))
-        return Loaded(name, len(table.rows), action, self._placeholders(name, table), table.notes)
+        placeholders, predictions = (
+            self._with_rowids(name, table, cells)
+            for cells in (table.placeholders, table.predictions)
+        )
+        return Loaded(name, len(table.rows), action, placeholders, table.notes, predictions)
 
     def finish(self) -> None:
         connection = self.connection
@@ -121,15 +125,15 @@ class Target:
             return digests == [digest] and found == count == len(table.rows)
         return found > 0 or not len(table.rows)
 
-    def _placeholders(self, name: str, table: Incoming) -> pa.Table | None:
-        if not table.placeholders:
+    def _with_rowids(self, name: str, table: Incoming, cells: pa.Table | None) -> pa.Table | None:
+        if not cells:
             return None
         # Renamed, no column of the user's can hide DuckDB's own rowid.
         renamed = ", ".join(f"c{at}" for at in range(len(self.columns(name))))
         last = self.connection.value(f"SELECT max(rowid) FROM {self._sql(name)} t({renamed})")
-        positions = np.from_dlpack(table.placeholders["rowid"].combine_chunks())
+        positions = np.from_dlpack(cells["rowid"].combine_chunks())
         rowids = integers(positions + (last + 1 - len(table.rows)))
-        return table.placeholders.set_column(0, "rowid", rowids)
+        return cells.set_column(0, "rowid", rowids)
 
     def _append(self, name: str, table: Incoming) -> None:
         columns = self.columns(name)
