@@ -1,8 +1,8 @@
 """Recall and precision of the links discovered in four sample databases, as plain CSV folders.
 
-    python benchmarks/links.py DATA_FOLDER
+    python benchmarks/links.py DATA
 
-DATA_FOLDER holds chinook, northwind, sakila and adventureworks. The real links are those in each
+DATA/tables holds chinook, northwind, sakila and adventureworks. The real links are those in each
 folder's SOURCE.md. A link from an empty column cannot be found from data, and is counted as missed.
 """
 
@@ -104,5 +104,5 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     print(f"{'database':16} real  found  recall  precision  seconds")
-    met = [measure(Path(sys.argv[1]) / name) for name in TRUTHS]
+    met = [measure(Path(sys.argv[1]) / "tables" / name) for name in TRUTHS]
     sys.exit(not all(met))

@@ -75,12 +75,20 @@ def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.Duc
             ) from None
         raise Error(f"{path} cannot be opened: {error}") from None
     duck.execute("SET autoinstall_known_extensions = false").fetchall()
-    return duck
+    return _quiet(duck)
 
 
 def _in_memory() -> duckdb.DuckDBPyConnection:
     # Without a temporary directory, nothing spills into the working folder.
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    return _quiet(
+        duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    )
+
+
+def _quiet(duck: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    # DuckDB draws its own bar on standard output, where the results go.
+    duck.execute("SET enable_progress_bar = false").fetchall()
+    return duck
 
 
 def _files(source: Any) -> str | None:
