@@ -14,6 +14,7 @@ from semdb.relations.context import Batch, Context
 from semdb.relations.features.hashing import positions
 from semdb.relations.lesson import MOST_GAPS, Lesson
 from semdb.relations.record import Record
+from semdb.relations.streams import as_stream, as_table
 from semdb.space import Space
 from semdb.store import Store
 
@@ -38,14 +39,14 @@ class Learned:
 
     @cached_property
     def table(self) -> pa.Table:
-        return pa.ipc.open_stream(pa.py_buffer(self.answers)).read_all()
+        return as_table(self.answers)
 
 
 class ColumnRelation:
     """Valid while the database does not change."""
 
     def __init__(self, context: Context, space: Space, store: Store, world: bool) -> None:
-        self.context, self._space, self._store = context, space, store
+        self._context, self._space, self._store = context, space, store
         self._name = f"{context.table.name}.{context.target.name}"
         gap_rows = context.gaps(MOST_GAPS)
         self.gaps = context.batch(gap_rows)
@@ -77,7 +78,7 @@ class ColumnRelation:
             places = positions(learned.digests, self._gap_digests[among_gaps])
             if np.all(places >= 0):
                 return learned.table.take(places)
-        batch = self.context.batch(rows)
+        batch = self._context.batch(rows)
         places = positions(learned.digests, batch.digests)
         new = places < 0
         if not new.any():
@@ -112,11 +113,8 @@ class ColumnRelation:
             asked: Batch = self.gaps if len(self.gaps.digests) else self.lesson.sample.head(1)
             digests, firsts = np.unique(asked.digests, return_index=True)
             answers = model.predict(asked.values.take(firsts), self._space.encode)
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, answers.schema) as stream:
-            stream.write_table(answers)
         identity = self._space.identity if consulted else None
-        learned = Learned(record, identity, digests, np.frombuffer(sink.getvalue(), np.uint8))
+        learned = Learned(record, identity, digests, as_stream(answers))
         self._store.put(f"model of {self._name}", self._version, model)
         self._store.put(f"answers for {self._name}", self._version, learned)
         return learned

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from semdb.relations.judges.doubt import Doubt
+from semdb.relations.streams import as_stream, as_table
 
 CHOICES = pa.schema(
     {
@@ -41,20 +42,13 @@ class Remembered:
 
     @cached_property
     def table(self) -> pa.Table:
-        return pa.ipc.open_stream(pa.py_buffer(self.stream)).read_all()
+        return as_table(self.stream)
 
     def plus(self, keys: np.ndarray, answers: pa.Table) -> Remembered:
         keys = np.concatenate([self.keys, keys])
         order = np.argsort(keys)
         table = pa.concat_tables([self.table, answers]).take(order)
         return Remembered(self.doubt, self.uses_hints, keys[order], as_stream(table))
-
-
-def as_stream(table: pa.Table) -> np.ndarray:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as stream:
-        stream.write_table(table)
-    return np.frombuffer(sink.getvalue(), np.uint8)
 
 
 def taught(tails: list[str], schema: pa.Schema) -> pa.Table:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from semdb import progress
 from semdb.errors import Error
 from semdb.relations.features.hashing import positions
+from semdb.relations.streams import as_stream
 from semdb.relations.taught import answers, kept
 from semdb.relations.taught.answers import Remembered
 from semdb.relations.taught.given import TYPES, Given, key_of, text_of
@@ -196,7 +197,7 @@ class TaughtRelation:
         entry = f"answers of the relation {self.name}"
         remembered = self._store.get(entry, self._version, Remembered)
         if remembered is None:
-            nothing = np.zeros(0, np.uint64), answers.as_stream(self._schema.empty_table())
+            nothing = np.zeros(0, np.uint64), as_stream(self._schema.empty_table())
             remembered = Remembered(
                 getattr(self._model, "doubt", None), self._model.uses_hints, *nothing
             )
