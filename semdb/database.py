@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from semdb.backfill.evaluation import Evaluation
     from semdb.backfill.report import Report, Undone
+    from semdb.graph.learning import Learned
     from semdb.joint.lookup import Kind
     from semdb.joint.tuning import Tuned
     from semdb.joint.words import Among
@@ -74,12 +75,26 @@ class Database:
         name: str | None = None,
         *,
         if_exists: Literal["error", "replace", "append"] = "error",
+        triples: bool = False,
+        labels: Any = None,
         **reading: Any,
     ) -> Result:
-        """Adds a source's tables, and lists them. Loading the same content again does nothing."""
+        """Adds a source's tables, and lists them. Loading the same content again does nothing.
+
+        `triples` reads the source as head, relation, tail, and `labels` names its entities.
+        """
         import pyarrow as pa
 
-        loaded = self._workspace.load(source, name, if_exists, ReadOptions.of(reading))
+        options = ReadOptions.of(reading)
+        if triples or labels is not None:
+            from semdb.graph.loading import load_triples
+
+            if not triples:
+                raise Error("`labels` names the entities of triples, so it needs triples=True.")
+            with self._workspace.writing() as library:
+                loaded = load_triples(library, source, name, labels, if_exists, options)
+        else:
+            loaded = self._workspace.load(source, name, if_exists, options)
         rows = [{"table": done.table, "rows": done.rows, "action": done.action} for done in loaded]
         return Result(pa.Table.from_pylist(rows))
 
@@ -192,6 +207,43 @@ class Database:
 
         with self._workspace.writing() as library:
             return teach(library, name, pairs, labels)
+
+    def learn_graph(self, model: str | None = None, *, seconds: float | None = None) -> Learned:
+        """Trains link prediction now rather than on first use, with the scorer `model`."""
+        from semdb.graph.learning import learn_graph
+
+        with self._workspace.reading() as library:
+            return learn_graph(library, model, seconds)
+
+    def extract(
+        self,
+        table: str,
+        column: str,
+        examples: Any,
+        *,
+        entities: Any = None,
+        context: Any = None,
+        **options: Any,
+    ) -> Result:
+        """Facts from free text: head, relation, tail, context, confidence and sentence."""
+        from semdb.extraction import extract
+
+        with self._workspace.writing() as library:
+            return extract(library, table, column, examples, entities, context, **options)
+
+    def wordings(self, table: str, column: str, *, entities: Any = None, **options: Any) -> Result:
+        """The ways in which a column's text words its pairs of entities, most frequent first."""
+        from semdb.extraction import wordings
+
+        with self._workspace.reading() as library:
+            return wordings(library, table, column, entities, **options)
+
+    def contradictions(self) -> Result:
+        """Pairs of extracted facts with opposite signs, and whether context explains them."""
+        from semdb.extraction import contradictions
+
+        with self._workspace.reading() as library:
+            return contradictions(library)
 
     def history(self) -> Result:
         """The backfill runs, oldest first."""
