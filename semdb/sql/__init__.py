@@ -10,7 +10,7 @@ from semdb.result import Result
 from semdb.tables.connection import Params
 
 _MAY_USE_FORMS = re.compile(
-    r"\b(predict(_range)?|confidence|evidence|probability|similarity|relation)\b", re.I
+    r"\b(predict(_range)?|confidence|evidence|probability|similarity|relation|match)\b", re.I
 )
 _MAY_LIST_PREDICTIONS = re.compile(r'semdb"?\s*\.\s*"?predictions', re.I)
 _ONE_QUERY = re.compile(r"\s*(select|from)\b(?!.*checkpoint)[^;]*;?\s*", re.I | re.S)
@@ -19,6 +19,8 @@ _ONE_QUERY = re.compile(r"\s*(select|from)\b(?!.*checkpoint)[^;]*;?\s*", re.I | 
 def run(library: Library, sql: str, params: Params = None) -> Result:
     if not isinstance(sql, str):
         raise Error(f"A query must be text, not {type(sql).__name__}.")
+    if found := re.search("[\0\ud800-\udfff]", sql):
+        raise Error(f"The query holds {found[0]!a}, which is no character of SQL. Take it out.")
     if _MAY_USE_FORMS.search(sql) or _MAY_LIST_PREDICTIONS.search(sql):
         from semdb.sql.script import run_script
 

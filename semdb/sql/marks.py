@@ -13,7 +13,7 @@ from sqlglot import exp
 from semdb.errors import Error
 from semdb.sql.forms import Forms
 from semdb.sql.nodes import name_of, verbatim
-from semdb.sql.sources import body_of, branches, column_of, cte_of, merges_rows
+from semdb.sql.sources import body_of, branches, column_of, cte_of, merges_rows, sources
 
 MIXED = "'NaN'::DOUBLE"
 
@@ -61,9 +61,13 @@ class Marks:
         parts, grouped = [value], self._is_grouped(select)
         if value.find(exp.Window):
             parts += select.args.get("windows") or []
+        found: list[exp.Expr | bool] = []
         if any(self._aggregate_calls(value)):
             parts += [part for key in ("where", "group") if (part := select.args.get(key))]
-        found = [mark for part in parts for mark in self._within(select, part) if mark is not False]
+            found += self._of_rows(select)
+        found += [
+            mark for part in parts for mark in self._within(select, part) if mark is not False
+        ]
         marks = list(dict.fromkeys(mark for mark in found if isinstance(mark, exp.Expr)))
         if not found:
             return False
@@ -77,6 +81,14 @@ class Marks:
         if grouped:
             any_mark = exp.Anonymous(this="min", expressions=[any_mark])
         return exp.Mul(this=any_mark, expression=verbatim(MIXED))
+
+    def _of_rows(self, select: exp.Select) -> Iterator[exp.Expr | bool]:
+        """A MATCH predicts whole rows, so even to count them rests on predictions."""
+        for source in sources(select):
+            if any("predicted rows" in node.meta for node in _reached(source)):
+                columns = (column_of(source, name) for name in self._scopes.names(source) or [])
+                marks = [self._of_column(select, column) for column in columns]
+                yield from [mark for mark in marks if mark is not False] or [True]
 
     def _within(self, select: exp.Select, value: exp.Expr) -> Iterator[exp.Expr | bool]:
         for node in list(value.walk(prune=lambda node: isinstance(node, exp.Query))):
@@ -139,15 +151,7 @@ class Marks:
         return value.meta["mark"].copy()
 
     def _holds_predictions(self, query: exp.Expr) -> bool:
-        pending, seen = [query], set()
-        while pending:
-            for node in pending.pop().walk():
-                if "mark" in node.meta or id(node) in self._forms.completed:
-                    return True
-                if (cte := cte_of(node)) and id(cte) not in seen:
-                    seen.add(id(cte))
-                    pending.append(cte)
-        return False
+        return any("mark" in n.meta or id(n) in self._forms.completed for n in _reached(query))
 
     def _is_grouped(self, select: exp.Select) -> bool:
         calls = (call for item in select.expressions for call in self._aggregate_calls(item))
@@ -162,3 +166,14 @@ class Marks:
                     outer = outer.parent
                 if not (isinstance(outer.parent, exp.Window) and outer.arg_key == "this"):
                     yield node
+
+
+def _reached(query: exp.Expr) -> Iterator[exp.Expr]:
+    """Its nodes, and those of the CTEs that it reads."""
+    pending, seen = [query], set()
+    while pending:
+        for node in pending.pop().walk():
+            yield node
+            if (cte := cte_of(node)) and id(cte) not in seen:
+                seen.add(id(cte))
+                pending.append(cte)

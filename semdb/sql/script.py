@@ -10,6 +10,7 @@ import duckdb
 from sqlglot import exp
 
 from semdb.errors import Error
+from semdb.match.tree import Query
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql.copies import already_exists, trace_copy
@@ -19,6 +20,7 @@ from semdb.sql.marks import Marks
 from semdb.sql.naming import name_columns
 from semdb.sql.nodes import CLAUSE, calls_to
 from semdb.sql.parsing import Statement
+from semdb.sql.patterns import STAND_IN, Patterns, without_patterns
 from semdb.sql.probes import Probes
 from semdb.sql.relations import defines_relation, run_definition
 from semdb.sql.scopes import HIDDEN, Scopes
@@ -32,18 +34,21 @@ LONGEST_QUERY = 1_000_000
 
 def run_script(library: Library, sql: str, params: Params) -> Result | None:
     """The last statement's result, or None if the script is plain SQL after all."""
-    statements = Statement.all_in(sql)
-    if not any(s.may_use(FORMS) or defines_relation(s) for s in statements):
+    script, queries = without_patterns(sql)
+    statements, forms = Statement.all_in(script), FORMS | {STAND_IN} if queries else FORMS
+    if queries and not statements:
+        raise Error("A quote or a comment beside the MATCH is never closed.")
+    if not any(s.may_use(forms) or defines_relation(s) for s in statements):
         return None
     connection, result = library.connection, None
     for statement in statements:
         given, result = params if statement is statements[-1] else None, None
         if defines_relation(statement):
             result = run_definition(library, statement, given)
-        elif statement.may_use(FORMS):
+        elif statement.may_use(forms):
             try:
                 with connection.reading():
-                    result = _run(library, statement, given)
+                    result = _run(library, statement, given, queries)
             except RecursionError:
                 raise Error("The query is nested too deeply. Split it into steps.") from None
         if result is None:
@@ -54,9 +59,12 @@ def run_script(library: Library, sql: str, params: Params) -> Result | None:
     return result
 
 
-def _run(library: Library, statement: Statement, params: Params) -> Result | None:
+def _run(
+    library: Library, statement: Statement, params: Params, queries: Mapping[str, Query]
+) -> Result | None:
     names = Functions.of(library.connection).forms
-    if not statement.may_use(names):
+    matches = bool(queries) and STAND_IN in statement.calls()
+    if not (matches or statement.may_use(names)):
         return None
     if len(statement.text) > LONGEST_QUERY:
         raise Error(f"A query with semdb's forms may have at most {LONGEST_QUERY:,} characters.")
@@ -64,22 +72,28 @@ def _run(library: Library, statement: Statement, params: Params) -> Result | Non
         tree = statement.tree()
     except Error:
         # A name before a bracket need not be a call, and DuckDB may know the syntax.
-        if not statement.has_clause and _is_plain(library, statement, params):
+        if not (matches or statement.has_clause) and _is_plain(library, statement, params):
             return None
         raise
     predicts = bool(calls_to({CLAUSE, *names & USAGE.keys()}, tree))
-    if not (predicts or calls_to(names, tree) or statement.lists_predictions()):
+    if not (matches or predicts or calls_to(names, tree) or statement.lists_predictions()):
         return None
+    patterns = Patterns(tree, queries)
+    named = _by_name(params, tree, patterns.parameters)
+    if matches:
+        predicts |= patterns.prepare(library, named)
     _check_place(tree, predicts)
     if statement.explain and not isinstance(tree, exp.Query):
         raise Error("With semdb's forms, EXPLAIN takes a SELECT.")
     if isinstance(tree, exp.Create) and already_exists(library, tree):
         return Result.of(None, statement.text)
-    probes = Probes(library.connection, _by_name(params, tree))
+    probes = Probes(library.connection, named)
     open_views(library, tree)
     name_columns(tree, names)
     forms = Forms(Scopes(library, tree), probes)
     try:
+        patterns.answer(library)
+        forms.explanations |= patterns.notes
         return _answer(statement, forms, predicts)
     except duckdb.Error as error:
         raise Error(_in_the_users_words(error, forms.spellings)) from None
@@ -127,7 +141,8 @@ def _check_place(tree: exp.Expr, predicts: bool) -> None:
     if predicts and tree.find(exp.Insert, exp.Update, exp.Merge, exp.Delete):
         raise Error(
             "Predictions cannot be used in UPDATE, INSERT, MERGE or DELETE, where nothing could "
-            "trace or undo them. Use db.backfill(table, column), which logs each cell."
+            "trace or undo them. Use db.backfill(table, column), which logs each cell. "
+            "A MATCH ... WITH CONFIDENCE 1 gives recorded answers only, and may be used."
         )
     if isinstance(tree, exp.Create) and tree.kind != "TABLE":
         raise Error(
@@ -136,10 +151,10 @@ def _check_place(tree: exp.Expr, predicts: bool) -> None:
         )
 
 
-def _by_name(params: Params, tree: exp.Expr) -> Mapping[str, Any]:
+def _by_name(params: Params, tree: exp.Expr, in_patterns: set[str]) -> Mapping[str, Any]:
     given = params.items() if isinstance(params, Mapping) else enumerate(params or [], 1)
     named = {str(name).lower(): value for name, value in given}
-    used = {holder.name.lower() for holder in tree.find_all(exp.Placeholder)}
+    used = {holder.name.lower() for holder in tree.find_all(exp.Placeholder)} | in_patterns
     if missing := used - named.keys():
         raise Error(f"No value was given for the parameter ${min(missing)}.")
     if unused := named.keys() - used:

@@ -1,0 +1,61 @@
+"""Batches of tree-shaped queries of one shape, and sampling them backwards from their answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semdb.graph.links.edges import Adjacency
+
+
+@dataclass(frozen=True)
+class Projection:
+    start: Query
+    relations: np.ndarray
+
+
+Query = np.ndarray | Projection | list
+"""Anchor entities, a projection, or the intersection of a list of queries."""
+Shape = int | list
+"""The length of a path from an anchor, or the intersection of a list of shapes."""
+
+
+class Sampler:
+    def __init__(self, graph: Adjacency, seed: int) -> None:
+        self._graph, self.random = graph, np.random.default_rng(seed)
+        self._relations = np.repeat(graph.inverse(graph.relations), graph.sizes[:-1])
+
+    def sample(self, shape: Shape, count: int) -> tuple[Query, np.ndarray]:
+        """Queries, and one answer of each."""
+        answers = self.random.choice(self._graph.tails, count)
+        return self._ending_in(answers, shape), answers
+
+    def _ending_in(self, answers: np.ndarray, shape: Shape) -> Query:
+        if isinstance(shape, list):
+            return [self._ending_in(answers, part) for part in shape]
+        if not shape:
+            return answers
+        graph = self._graph
+        edges = graph.starts[graph.first_fans[answers]] + self.random.integers(
+            graph.degrees[answers]
+        )
+        return Projection(self._ending_in(graph.tails[edges], shape - 1), self._relations[edges])
+
+
+def answers_in(graph: Adjacency, query: Query) -> np.ndarray:
+    """Whether each entity answers a batch of one query, by the edges of `graph`."""
+    if isinstance(query, list):
+        return np.logical_and.reduce([answers_in(graph, part) for part in query])
+    found = np.zeros(graph.entity_count, bool)
+    if isinstance(query, Projection):
+        starts = np.flatnonzero(answers_in(graph, query.start))
+        query = graph.spread(graph.fans(starts, query.relations))[1]
+    found[query] = True
+    return found
+
+
+def hops_in(query: Query) -> int:
+    if isinstance(query, list):
+        return sum(map(hops_in, query))
+    return 1 + hops_in(query.start) if isinstance(query, Projection) else 0

@@ -1,0 +1,85 @@
+"""One MATCH ... RETURN as SQL, with a row for every answer that it may give.
+
+For each returned column there is its value `c0`, the key `k0` by which it is told from others, and
+its mark `m0`. The keys of ORDER BY are `o0` and so on, and `BEST` sorts by the rest.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from semdb.match.boxed import by_boxes
+from semdb.match.domains import why_empty
+from semdb.match.evidence import with_evidence
+from semdb.match.matches import columns
+from semdb.match.search import Search
+from semdb.match.setting import Setting
+from semdb.match.tree import Branch, Expression, Query, Variable, calls, is_about, variables_of
+from semdb.match.writer import Writer
+from semdb.tables.recorded import MOST_MARKED
+
+BEST = "predicted, chance DESC, branch, place"
+# A prediction with a confidence of 1 would pass for a recorded answer.
+_CONFIDENCE = f"CASE WHEN predicted AND chance > {MOST_MARKED} THEN {MOST_MARKED} ELSE chance END"
+
+
+def values_of(query: Query, branch: Branch) -> list[Expression]:
+    return [*branch.items.values(), *(key for key, _ in query.order if not isinstance(key, int))]
+
+
+def distinct(rows: str, width: int) -> str:
+    """Of rows that look alike, the best."""
+    keys = ", ".join(f"k{at}" for at in range(width))
+    return f"FROM ({rows}) QUALIFY row_number() OVER (PARTITION BY {keys} ORDER BY {BEST}) = 1"
+
+
+def branch_sql(setting: Setting, query: Query, number: int, bar: float) -> str:
+    branch = query.branches[number]
+    late = [condition for condition in branch.pattern.conditions if is_about(condition)]
+    early = [condition for condition in branch.pattern.conditions if not is_about(condition)]
+    pattern, read = replace(branch.pattern, conditions=early), [*values_of(query, branch), *late]
+    grouped, with_path = any(map(setting.is_total, read)), any("evidence" in calls(v) for v in read)
+    search = Search(setting, pattern, {}, bar < 1, with_path)
+    if not all(search.domains[node] for node in pattern.nodes):
+        setting.warn(why_empty(setting.graph, pattern))
+
+    # Written first, so that a mistake in it does not wait for any learning.
+    writer = Writer(setting, search.domains, of_answers=True)
+    values = ", ".join([*_values(setting, writer, query, branch, grouped), f"{number} AS branch"])
+    where = " AND ".join([f"coalesce(m.confidence, 0) >= {bar!r}", *map(writer.sql, late)])
+
+    kept = pattern.variables if grouped else frozenset().union(*map(variables_of, read))
+    found = (bar < 1 and by_boxes(search, pattern, kept)) or search.matches(kept)
+    rows = with_evidence(setting, found) if with_path else found.rows
+    sql = f"""
+        SELECT {values} FROM (
+            SELECT *, {_CONFIDENCE} AS confidence, row({", ".join(columns(kept)) or 0}) AS place
+            FROM {setting.connection.lend(rows)}) m {writer.joins()}
+        WHERE {where} {"GROUP BY ALL" * grouped}"""
+    return distinct(sql, len(branch.items)) if branch.distinct else sql
+
+
+def _values(
+    setting: Setting, writer: Writer, query: Query, branch: Branch, grouped: bool
+) -> list[str]:
+    values = []
+    for at, item in enumerate(branch.items.values()):
+        are_nodes = all(isinstance([*b.items.values()][at], Variable) for b in query.branches)
+        key = writer.identity(item) if are_nodes and not _is_edge(item) else writer.sql(item)
+        mark = "CASE WHEN m.predicted THEN coalesce(m.confidence, 'NaN') END"
+        if setting.is_total(item):
+            mark = "CASE WHEN bool_or(m.predicted) THEN 'NaN'::DOUBLE END"
+        elif is_about(item):
+            key, mark = "NULL", "NULL::DOUBLE"
+        elif grouped:
+            mark = "CASE WHEN bool_and(m.predicted) THEN 'NaN'::DOUBLE END"
+        values += [f"{writer.sql(item)} AS c{at}", f"{key} AS k{at}", f"{mark} AS m{at}"]
+    for at, (value, _) in enumerate(query.order):
+        if not isinstance(value, int):
+            values.append(f"{writer.sql(value)} AS o{at}")
+    ranks = {"predicted": "bool_and", "chance": "max", "place": "min"}
+    return values + [f"{total * grouped}(m.{name}) AS {name}" for name, total in ranks.items()]
+
+
+def _is_edge(item: Expression) -> bool:
+    return isinstance(item, Variable) and item.is_edge

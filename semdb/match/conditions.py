@@ -1,0 +1,129 @@
+"""Conditions on matches. Those that hold patterns are true with some chance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from semdb.match.matches import CERTAIN, NO_PATH, Matches, columns
+from semdb.match.tree import (
+    Constant,
+    Expression,
+    Logic,
+    Operation,
+    Parameter,
+    Pattern,
+    Property,
+    patterns_in,
+    variables_of,
+)
+from semdb.match.writer import Writer
+
+if TYPE_CHECKING:
+    from semdb.match.search import Search
+
+
+@dataclass(frozen=True)
+class Truth:
+    """All are SQL."""
+
+    recorded: str
+    """Whether it holds if only the recorded edges are true."""
+    chance: str
+    path: str = NO_PATH
+
+
+def satisfying(search: Search, table: Matches, conditions: list[Expression]) -> Matches:
+    """A recorded match that holds on the recorded edges stays certain."""
+    if plain := [condition for condition in conditions if not patterns_in(condition)]:
+        writer, lend = (
+            Writer(search.setting, search.domains),
+            search.setting.connection.lend,
+        )
+        where = writer.sql(Logic("AND", tuple(plain)))
+        query = f"SELECT m.* FROM {lend(table.rows)} m {writer.joins()} WHERE {where}"
+        table = Matches(table.variables, search.setting.bind(query).to_arrow_table())
+    if fuzzy := [condition for condition in conditions if patterns_in(condition)]:
+        table = _weighed(search, table, Logic("AND", tuple(fuzzy)))
+    return table
+
+
+def _weighed(search: Search, table: Matches, condition: Expression) -> Matches:
+    connection, joins = search.setting.connection, []
+    lent, aliases = connection.lend(table.rows), {}
+    for pattern in dict.fromkeys(patterns_in(condition)):
+        shared, alias = variables_of(pattern), f"s{len(joins)}"
+        seeds = [
+            Matches(
+                frozenset([v]),
+                connection.arrow(f"SELECT DISTINCT {v.column}, {CERTAIN} FROM {lent}"),
+            )
+            for v in sorted(shared, key=lambda v: v.number)
+        ]
+        found = search.within(pattern).matches(shared, seeds)
+        same = " AND ".join(["true", *(f"{alias}.{c} = m.{c}" for c in columns(shared))])
+        joins.append(f"LEFT JOIN {connection.lend(found.rows)} {alias} ON {same}")
+        aliases[pattern] = alias, found.path
+    writer = Writer(search.setting, search.domains)
+    truth = _truth(writer, condition, aliases, False)
+    predicted = f"(m.predicted OR NOT {truth.recorded})"
+    values = [
+        *(f"m.{column}" for column in columns(table.variables)),
+        f"CASE WHEN {predicted} THEN m.chance * {truth.chance} ELSE 1 END AS chance",
+        f"{predicted} AS predicted",
+        *[f"{'m.path || ' * table.path}{truth.path} AS path"] * search.with_path,
+    ]
+    query = f"""FROM (SELECT {", ".join(values)} FROM {lent} m {writer.joins()} {" ".join(joins)})
+        WHERE chance IS DISTINCT FROM 0"""
+    return Matches(table.variables, search.setting.bind(query).to_arrow_table())
+
+
+def _truth(
+    writer: Writer, condition: Expression, aliases: dict[Pattern, tuple[str, bool]], negated: bool
+) -> Truth:
+    if isinstance(condition, Pattern):
+        alias, has_path = aliases[condition]
+        recorded = f"coalesce(NOT {alias}.predicted, false)"
+        chance = f"if({alias}.predicted IS NULL, 0, {alias}.chance)"
+        if negated:
+            return Truth(f"(NOT {recorded})", f"(1 - {chance})")
+        return Truth(recorded, chance, f"coalesce({alias}.path, [])" if has_path else NO_PATH)
+    if not (isinstance(condition, Logic) and patterns_in(condition)):
+        holds = f"coalesce({'NOT ' * negated}{writer.sql(condition)}::BOOLEAN, false)"
+        return Truth(holds, f"{holds}::DOUBLE")
+    if condition.operator == "NOT":
+        return _truth(writer, condition.parts[0], aliases, not negated)
+    parts = [_truth(writer, part, aliases, negated) for part in condition.parts]
+    if (condition.operator == "AND") != negated:
+        return Truth(
+            f"({' AND '.join(part.recorded for part in parts)})",
+            f"({' * '.join(part.chance for part in parts)})",
+            f"({' || '.join(part.path for part in parts)})",
+        )
+    ranked = ", ".join(f"{{'r': {p.recorded}, 'c': {p.chance}, 'path': {p.path}}}" for p in parts)
+    return Truth(
+        f"({' OR '.join(part.recorded for part in parts)})",
+        f"(1 - {' * '.join(f'(1 - {part.chance})' for part in parts)})",
+        f"list_max([{ranked}])['path']",
+    )
+
+
+def warn_of_names(search: Search, conditions: list[Expression]) -> None:
+    """An empty result is no error, but a misspelt name should not pass for one."""
+    setting = search.setting
+    for condition in conditions:
+        match condition:
+            case Operation(
+                "{} = {}",
+                (Property(node, "name" | "id" as what), Constant() | Parameter() as value),
+            ) if not node.is_edge:
+                wanted = f"CAST({Writer(setting, {}).sql(value)} AS VARCHAR)"
+                near = setting.bind(f"""
+                    SELECT DISTINCT {what}, {wanted},
+                        jaro_winkler_similarity(lower({what}), lower({wanted})) AS likeness
+                    FROM {setting.graph.nodes.of(search.domains[node])} WHERE likeness NOTNULL
+                    ORDER BY {what} = {wanted} DESC, 3 DESC, 1 LIMIT 3""").fetchall()
+                if near and near[0][0] != near[0][1]:
+                    offer = ", ".join(repr(name) for name, *_ in near)
+                    problem = f"No node that fits the pattern has the {what} {near[0][1]!r}."
+                    setting.warn(f"{problem} The nearest are {offer}.")

@@ -1,0 +1,64 @@
+"""Each answer's path in words, as in `Tamoxifen -treats-> breast cancer; ~Tamoxifen ...`."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+
+from semdb.graph.graph import Graph
+from semdb.graph.nodes import PLACE_BITS
+from semdb.match.hops import GUESSED
+from semdb.match.matches import Matches, columns
+from semdb.match.setting import Setting
+from semdb.tables.recorded import MOST_MARKED
+
+MOST_REASONS = 100
+"""The predicted links, of the likeliest answers, for which a rule's path is looked up."""
+
+
+def with_evidence(setting: Setting, found: Matches) -> pa.Table:
+    """The rows with `evidence` in place of `path`."""
+    graph, connection = setting.graph, setting.connection
+    if not found.path:
+        return connection.arrow(
+            f"SELECT *, 'recorded' AS evidence FROM {connection.lend(found.rows)}"
+        )
+    rows = connection.lend(found.rows.append_column("answer", pa.arange(0, len(found.rows))))
+    steps = f"(SELECT answer, chance AS lead, unnest(path, recursive := true) FROM {rows})"
+    names = graph.nodes.of(setting.kinds)
+    shown = f"printf('%.2f', floor(100 * least(s.chance, {MOST_MARKED})) / 100)"
+    doubt = f"concat_ws(', ', if(s.chance NOTNULL, {shown}, 'no confidence'), s.why, r.why)"
+    words = f"concat(h.name, ' -', {graph.type_sql('s.edge', labelled=True)}, '-> ', t.name)"
+    step = f"if(s.predicted, '~' || {words} || ' (' || {doubt} || ')', {words})"
+    return connection.arrow(f"""
+        SELECT {"".join(f"{column}, " for column in columns(found.variables))}chance, predicted,
+            coalesce(evidence, 'recorded') AS evidence
+        FROM {rows} LEFT JOIN (
+            SELECT answer, string_agg({step}, '; ' ORDER BY hop) AS evidence
+            FROM {steps} s JOIN {names} h ON h.node = s.head JOIN {names} t ON t.node = s.tail
+            LEFT JOIN {connection.lend(_reasons(graph, steps))} r USING (edge, head, tail)
+            GROUP BY answer) USING (answer)""")
+
+
+def _reasons(graph: Graph, steps: str) -> pa.Table:
+    connection = graph.library.connection
+    linked = [(type.number << PLACE_BITS) + GUESSED for type in graph.types if not type.is_single]
+    links = connection.arrow(f"""
+        SELECT edge, head, tail FROM {steps} WHERE edge IN ({", ".join(map(str, [-1, *linked]))})
+        GROUP BY ALL ORDER BY max(lead) DESC, edge, head, tail LIMIT {MOST_REASONS}""")
+    reasons = [_reason(graph, **link) for link in links.to_pylist()]
+    return links.append_column("why", pa.array(reasons, pa.string()))
+
+
+def _reason(graph: Graph, edge: int, head: int, tail: int) -> str | None:
+    from semdb.graph.learning import predictor
+    from semdb.graph.network import Network
+
+    network = Network.of(graph)
+    relation = network.relation(edge >> PLACE_BITS, False)
+    assert relation is not None
+    start, end = map(int, network.nodes.searchsorted([head, tail]))
+    path = [
+        f"{network.names[a]} -{network.types[r].label}-> {network.names[b]}"
+        for a, r, b in predictor(network).reason(start, relation, end)
+    ]
+    return f"as {' and '.join(path)}" if path else None

@@ -1,0 +1,138 @@
+"""Reading patterns: nodes, the hops between them, and their conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from semdb.errors import Error
+from semdb.match.cursor import unsupported
+from semdb.match.expressions import Expressions
+from semdb.match.lexer import Token
+from semdb.match.tree import Hop, Labelled, Operation, Pattern, Property, Variable, conjuncts
+
+MOST_HOPS, MOST_NODES = 32, 64
+_MODES = {"ANY", "ALL", "SHORTEST", "WALK", "TRAIL", "SIMPLE", "ACYCLIC", "DIFFERENT", "REPEATABLE"}
+_MODES |= {"SHORTESTPATH", "ALLSHORTESTPATHS"}
+_ARROWS = (("-", "["), ("-", "-"), ("-", ">"), ("<", "-"))
+_BY_UNION = "Write out each length, and join them with UNION."
+
+
+class Patterns(Expressions):
+    def __init__(self, script: str, tokens: list[Token], numbers: Iterator[int]) -> None:
+        super().__init__(script, tokens, numbers)
+        self._made: list[Variable] = []
+
+    def paths(self, pattern: Pattern) -> None:
+        self._path(pattern)
+        while self.takes(","):
+            self._path(pattern)
+        if self.sees("|"):
+            raise unsupported("'|' between paths", "Write [:one|other] for types, or use UNION.")
+
+    def where(self, pattern: Pattern) -> None:
+        if self.takes("WHERE"):
+            pattern.conditions += conjuncts(self.expression())
+
+    def inner_pattern(self) -> Pattern | None:
+        closing = ""
+        if self.takes("EXISTS", "{"):
+            closing = "}"
+        elif self.takes("EXISTS", "(", "MATCH"):
+            closing = ")"
+        elif not self._sees_path():
+            return None
+        around = dict(self.scope)
+        pattern = Pattern(outer=frozenset(self._made))
+        if closing:
+            self.takes("MATCH")
+            self.paths(pattern)
+            self.where(pattern)
+            self.expect(closing)
+        else:
+            self._path(pattern)
+        self.scope = around
+        return pattern
+
+    def _sees_path(self) -> bool:
+        """Whether a bracket opens a node that an arrow follows, rather than a calculation."""
+        inside = self.peek(1 + self.sees_name(1)).key
+        if not self.sees("(") or inside not in (")", ":", "{", "WHERE", "IS"):
+            return False
+        ahead, depth = 1, 1
+        while depth and self.peek(ahead).kind != "end":
+            depth += self.sees("(", ahead=ahead) - self.sees(")", ahead=ahead)
+            ahead += 1
+        return any(self.sees(*arrow, ahead=ahead) for arrow in _ARROWS)
+
+    def _path(self, pattern: Pattern) -> None:
+        if self.sees_name() and self.sees("=", ahead=1):
+            raise unsupported("named paths", "EVIDENCE(x) gives the path of each answer.")
+        if self.peek().key in _MODES:
+            raise unsupported(self.peek().spelt, "Write the hops out. They may repeat an edge.")
+        left = self._node(pattern)
+        while self.peek().key in ("-", "<", "~"):
+            if self.sees("~"):
+                raise unsupported("'~' as an edge", "Write -[...]- for either direction.")
+            backwards = self.takes("<")
+            self.expect("-")
+            if self.takes("["):
+                edge, types = self._filler(pattern, is_edge=True)
+                self.expect("]")
+                self.expect("-")
+            else:
+                edge, types = self._variable("", is_edge=True), ()
+                self.takes("-")
+            forwards = self.takes(">")
+            if self.peek().key in ("{", "*", "+"):
+                raise unsupported("paths of variable length", _BY_UNION)
+            right = self._node(pattern)
+            head, tail = (right, left) if backwards else (left, right)
+            pattern.hops.append(Hop(edge, head, tail, types, forwards != backwards))
+            left = right
+
+    def _node(self, pattern: Pattern) -> Variable:
+        self.expect("(")
+        if self.sees("("):
+            raise unsupported("paths in brackets", _BY_UNION)
+        node, _ = self._filler(pattern, is_edge=False)
+        self.expect(")")
+        pattern.nodes += [node] * (node not in pattern.nodes)
+        return node
+
+    def _filler(self, pattern: Pattern, is_edge: bool) -> tuple[Variable, tuple[str, ...]]:
+        """What stands within a node's or an edge's brackets: its variable, and an edge's types."""
+        is_named = self.sees_name() and self.peek().key not in ("WHERE", "IS")
+        variable = self._variable(self.name("a variable") if is_named else "", is_edge)
+        types: tuple[str, ...] = ()
+        while not types and (self.takes(":") or self.takes("IS") or self.takes("&")):
+            if is_edge:
+                types = self.labels()
+            else:
+                pattern.conditions.append(Labelled(variable, self.labels()))
+        if self.sees("*"):
+            raise unsupported("paths of variable length", _BY_UNION)
+        if self.peek().kind == "parameter":
+            raise unsupported("a parameter for all properties", "Write {name: $name}.")
+        if self.takes("{"):
+            while not self.takes("}"):
+                name = self.name("a property")
+                self.expect(":")
+                equal = Operation("{} = {}", (Property(variable, name), self.expression()))
+                pattern.conditions.append(equal)
+                if not self.sees("}"):
+                    self.expect(",")
+        self.where(pattern)
+        return variable, types
+
+    def _variable(self, name: str, is_edge: bool) -> Variable:
+        if isinstance(known := self.scope.get(name), Variable):
+            if is_edge or known.is_edge:
+                raise Error(f"The name {name!r} is taken. Give each edge a name of its own.")
+            return known
+        most, what = (MOST_HOPS, "hops") if is_edge else (MOST_NODES, "nodes")
+        if sum(made.is_edge == is_edge for made in self._made) >= most:
+            raise Error(f"A MATCH may have at most {most} {what} in all. Split it into steps.")
+        self._made.append(variable := Variable(len(self._made), name, is_edge))
+        if name:
+            self.scope[name] = variable
+        return variable

@@ -1,0 +1,113 @@
+"""Rule: each MATCH is cut out of the text, and its answers come back as a SELECT with marks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from semdb.errors import Error
+from semdb.match.lexer import Token, tokens_from
+from semdb.match.parser import Parser
+from semdb.match.tree import Query
+from semdb.relations.library import Library
+from semdb.sql.functions import Functions
+from semdb.sql.nodes import calls_to, verbatim
+from semdb.tables.scratch import parses
+
+if TYPE_CHECKING:
+    from semdb.match.answers import Request
+
+STAND_IN = "semdb_match"
+MOST_PATTERNS = 50
+_SQL_TOKEN = re.compile(
+    r"""(?P<gap>\s+|--[^\n]*|/\*.*?(?:\*/|\Z))
+    |[eE]'(?:[^'\\]|\\.)*+'?|'[^']*'?|"[^"]*"?|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)|\w+|.""",
+    re.S | re.X,
+)
+_BEFORE_QUERY = {";", "(", ")", "as", "explain", "analyze", "analyse", "union", "all"}
+
+
+def without_patterns(sql: str) -> tuple[str, dict[str, Query]]:
+    """The script with a stand-in for each MATCH, and each `?` numbered, and the queries."""
+    # Only an arrow that DuckDB takes for a comment could make it accept a MATCH.
+    if not re.search(r"\bmatch\b", sql, re.I) or ("--" not in sql and parses(sql)):
+        return sql, {}
+    queries: dict[str, Query] = {}
+    pieces, at, last, numbers, tries = [], 0, ";", count(1), 0
+    while found := _SQL_TOKEN.match(sql, at):
+        text, at, word = found[0], found.end(), found[0].lower()
+        if word in ("match", "optional") and last in _BEFORE_QUERY:
+            if (tries := tries + 1) > MOST_PATTERNS:
+                if parses(sql):
+                    return sql, {}
+                raise Error(f"A script may have at most {MOST_PATTERNS} MATCH queries.")
+            tokens = list(tokens_from(sql, found.start()))
+            if last == ";" or _returns(tokens):
+                queries[name := str(len(queries))] = Parser(sql, tokens, numbers).query()
+                text, at = f"SELECT * FROM {STAND_IN}({name}) ", tokens[-1].end
+        numbers = count(1) if word == ";" else numbers
+        pieces.append(f" ${next(numbers)} " if word == "?" else text)
+        last = last if found["gap"] else word
+    return ("".join(pieces), queries) if queries else (sql, {})
+
+
+def _returns(tokens: list[Token]) -> bool:
+    """Whether RETURN follows a pattern, which in SQL it could do only as an alias."""
+    ends = (at for at, token in enumerate(tokens[:-1]) if token.key == "RETURN")
+    goes_on = any(tokens[at + 1].key not in (",", ")", "FROM") for at in ends)
+    return goes_on and (tokens[1].key in ("(", "MATCH") or tokens[1].kind == "word")
+
+
+class Patterns:
+    """The MATCH queries of one statement."""
+
+    def __init__(self, tree: exp.Expr, queries: Mapping[str, Query]) -> None:
+        self._found = [
+            (call.parent_select, queries[call.expressions[0].name])
+            for call in calls_to({STAND_IN}, tree)
+            if call.expressions and call.expressions[0].name in queries
+        ]
+        self.parameters = {name for _, query in self._found for name in query.parameters}
+        self.notes: dict[str, None] = {}
+        self._requests: list[Request] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def prepare(self, library: Library, params: Mapping[str, Any]) -> bool:
+        """Whether any of them may give predictions."""
+        from semdb.graph.graph import Graph
+        from semdb.match.answers import Request
+        from semdb.match.setting import Setting
+
+        aggregates = Functions.of(library.connection).aggregates
+        setting = Setting(Graph.of(library), params, aggregates, self.notes)
+        self._requests = [Request(setting, query) for _, query in self._found]
+        return any(request.predicts for request in self._requests)
+
+    def answer(self, library: Library) -> None:
+        for (select, query), request in zip(self._found, self._requests, strict=True):
+            assert select is not None
+            if (alias := select.find_ancestor(exp.Alias)) and STAND_IN in alias.alias:
+                alias.set(
+                    "alias", exp.to_identifier(next(iter(query.branches[0].items)), quoted=True)
+                )
+            answers, items = request.answers(), []
+            for place, name in enumerate(query.branches[0].items):
+                value, marks = exp.column(f"c{place}"), answers.rows[f"m{place}"]
+                if marks.null_count < len(marks):
+                    value.meta["mark"] = exp.column(f"m{place}")
+                    select.meta["predicted rows"] = True
+                items.append(exp.alias_(value, name, quoted=True))
+            typed = (
+                f"CAST(c{at} AS {type}) AS c{at}, m{at}" for at, type in enumerate(answers.types)
+            )
+            rows = verbatim(
+                f"SELECT {', '.join(typed)} FROM {library.connection.lend(answers.rows)}"
+            )
+            select.set("expressions", items)
+            select.set("from_", exp.From(this=exp.Subquery(this=rows)))
