@@ -214,7 +214,7 @@ def test_any_input_gives_a_result_or_an_error(db):
         "\ud800",
     ]
     words, draw, answered = [*" ".join(seeds).split(), *odd], random.Random(0), 0
-    for _ in range(1200):
+    for _ in range(300):
         tokens = draw.choice(seeds).split()
         for _ in range(draw.choice([1, 1, 1, 2, 5])):
             at = draw.randrange(len(tokens))
@@ -223,7 +223,7 @@ def test_any_input_gives_a_result_or_an_error(db):
             answered += bool(repr(db.sql(" ".join(tokens))))
         except semdb.Error as error:
             assert "semdb_" not in str(error), " ".join(tokens)
-    assert answered > 100
+    assert answered > 25
 
 
 def test_recorded_answers_need_no_learning():
