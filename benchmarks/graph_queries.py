@@ -88,6 +88,12 @@ def sampled(recorded: Tails, whole: Tails, shape: tuple, wanted: int) -> list[tu
         return shape[0], *parts
 
     found, entities = {}, sorted(into)
+    if shape == ONE:  # as is usual, from all that have a held-out edge
+        asked = [key for key in sorted(whole) if whole[key] - recorded.get(key, set())]
+        for head, *step in draw.sample(asked, min(wanted, len(asked))):
+            every = answers(whole, query := ("p", ("e", head), *step))
+            found[query] = query, every, every - answers(recorded, query)
+        return list(found.values())
     while len(found) < wanted:
         try:
             query = ending_in(draw.choice(entities), shape)

@@ -29,7 +29,15 @@ def test_files_keep_their_text(tmp_path, name, content, options):
     assert loaded(tmp_path / name, **options).triples().fetchall() == ROWS
 
 
+def test_further_columns_are_typed_properties(tmp_path):
+    (tmp_path / "g.csv").write_text("head,,relation,tail,weight,\na,,r,b,10,\na,,r,c,9,")
+    query = "MATCH ()-[r]->(x) WHERE r.weight > 9 RETURN x"
+    assert loaded(tmp_path / "g.csv").sql(query).fetchall() == [("b",)]
+
+
 def test_frames_and_lists():
+    with pytest.raises(semdb.Error, match="header=None"):
+        loaded(pd.DataFrame([("c", "r", "d")], columns=["a", "r", "b"]))
     frame = pd.DataFrame({"weight": [2.5], "to": [2.0], "type": ["r"], "from": [1]})
     db = loaded(frame)
     assert db.sql("MATCH (a {id: 1})-[r]->(b) RETURN b, r.weight").fetchall() == [("2", 2.5)]
@@ -43,6 +51,7 @@ def test_frames_and_lists():
         ("a\tb\nc\td\n", "has 2 columns"),
         ("a\tr\tb\nc\tr\nd\tr\te\n", "has 2 cells"),
         ("a\tr\tb\nc\t\td\n", "has no relation"),
+        ('a,r,"b\nc,r,d\n', "quote is not closed"),
         ("drug,effect,illness\n" + "a,r,b\n" * 30, "header_row=1"),
     ],
 )

@@ -11,9 +11,10 @@ import pytest
 import semdb
 
 TABLES = """
-    CREATE TABLE crews (id INT PRIMARY KEY, name VARCHAR, boss_id INT REFERENCES crews);
-    INSERT INTO crews VALUES (1, 'North', NULL);
-    INSERT INTO crews VALUES (2, 'South', 1), (3, 'South', 1);
+    CREATE TABLE crews (id INT PRIMARY KEY, name VARCHAR, boss_id INT REFERENCES crews,
+        status VARCHAR);
+    INSERT INTO crews VALUES (1, 'North', NULL, 'good');
+    INSERT INTO crews VALUES (2, 'South', 1, 'idle'), (3, 'South', 1, 'idle');
     CREATE TABLE towers (code VARCHAR PRIMARY KEY, status VARCHAR, height INT,
         crew_id INT REFERENCES crews);
     INSERT INTO towers VALUES ('T1', 'poor', 10, 1), ('T2', 'good', 20, 2), ('T3', 'poor', 30, 2),
@@ -46,6 +47,11 @@ def db():
         ("({name: 'ann'})-->(x) RETURN x", ["O'Neil; -- Co", "bo"]),
         ("({name: 'ann'})<--(x) -- who knows her\n RETURN x // and no more", ["cy"]),
         ("({name: 'cy'})->(x) RETURN x", ["ann"]),
+        ("({id: 'ann'})-[:knows*2..3]->(x) RETURN x", ["ann", "cy"]),
+        ("(t:towers)-[:crew|boss*]->({id: 1}) RETURN count(*)", [4]),
+        ("(x)-[:knows]->{2}({id: 'ann'}) RETURN EVIDENCE(x)", ["bo -knows-> cy; cy -knows-> ann"]),
+        ("(x)-[:knows]->+(x) WHERE NOT (x)-[:likes*..9]-() RETURN x", ["ann", "cy"]),
+        ("(:crews {id: 1})-[:status]->()<-[:status]-(t:towers) RETURN t", ["T2", "T4"]),
         ("(x)-[r]->(x) RETURN x, type(r)", [("bo", "likes")]),
         ("(x)-[:likes]-(y) RETURN count(*)", [1]),
         ("(x)-[:likes|`works at`]->() RETURN x", ["ann", "bo"]),
@@ -62,7 +68,7 @@ def db():
          ["t1", "t4"]),
         ("(t IS towers) RETURN DISTINCT CASE WHEN t.height > 15 THEN 'tall' ELSE 'low' END",
          ["low", "tall"]),
-        ("(x:crews|towers) WHERE x:crews AND x.boss_id IS NULL RETURN labels(x)", [["crews"]]),
+        ("(x:crews|towers) WHERE x:crews AND x.boss_id IS NULL RETURN labels(x)[0]", ["crews"]),
         ("(t)-[:crew]->(c) RETURN c, count(*) AS n ORDER BY n DESC, c",
          [("South", 2), ("North", 1), ("South", 1)]),
         ("(t)-[:crew]->(c) RETURN count(DISTINCT c), collect(t.height)", [(3, [10, 20, 30, 40])]),
@@ -142,7 +148,8 @@ def test_sql_keeps_its_own_match():
         ("MATCH (a) WITH a RETURN a", "not support WITH"),
         ("MATCH (a) DETACH DELETE a", "only reads"),
         ("MATCH p = (a)-->(b) RETURN p", "named paths"),
-        ("MATCH (a)-[:knows*1..3]->(b) RETURN b", "variable length"),
+        ("MATCH (a)-[r:knows*1..3]->(b) RETURN b", "variable length"),
+        ("MATCH (a)-[:knows*0..]->(b) RETURN b", "paths of 0 edges"),
         ("MATCH ANY SHORTEST (a)-->(b) RETURN b", "not support ANY"),
         ("MATCH (t:towers) RETURN PREDICT(t.status)", "PREDICT within it"),
         ("MATCH (a) WHERE count(a) > 1 RETURN a", "count in WHERE"),
@@ -191,8 +198,8 @@ def test_any_input_gives_a_result_or_an_error(db):
     seeds = [
         "MATCH ( t : towers { code : 'T1' } ) - [ v : visits | crew ] -> ( c ) WHERE v . hours > 1"
         " AND NOT ( c ) <-- ( : crews ) RETURN DISTINCT c , EVIDENCE ( c ) ORDER BY c DESC LIMIT 3",
-        "SELECT * FROM ( MATCH ( a ) -- ( b ) WHERE EXISTS { ( b ) - [ : knows ] -> ( a ) } OR a"
-        " IN [ 'x' , 1 ] RETURN a , count ( * ) UNION MATCH ( x ) RETURN x , 1"
+        "SELECT * FROM ( MATCH ( a ) -- ( b ) WHERE EXISTS { ( b ) - [ : knows * 1 .. 2 ] -> ( a )"
+        " } OR a IN [ 'x' ] RETURN a , count ( * ) UNION MATCH ( x ) RETURN x , 1"
         " WITH CONFIDENCE .5 )",
         "MATCH ( t : towers ) RETURN CASE WHEN t . height IS NULL THEN - 1 ELSE 2 END , id ( t )",
     ]

@@ -113,6 +113,8 @@ def test_predictions_are_marked_in_every_format_and_copy(db):
     assert "~P0 (0." in result._repr_html_()
     assert as_csv(result).splitlines()[-1].startswith("P0,0.")
     assert [row["p_confidence"] < 1 for row in json.loads(as_json(result))] == [0] * 19 + [1]
+    outside = db.sql(f"SELECT *, CONFIDENCE(p) FROM ({IN_TOWN} LIMIT 20)")
+    assert outside.fetchall() == db.sql(f"{IN_TOWN}, CONFIDENCE(p) LIMIT 20").fetchall()
     db.sql(f"CREATE TABLE kept AS {IN_TOWN} LIMIT 20")
     assert db.sql("SELECT value FROM semdb.predictions").fetchall() == [("p0",)]
     db.sql("DROP TABLE kept")

@@ -52,6 +52,8 @@ class Nodes:
     def __init__(self, library: Library) -> None:
         self._connection, self._schema = library.connection, library.schema
         self.edge_tables = [table for table in self._schema.tables if is_edge_table(table)]
+        # Categories of one name share their values, so a country joins customers to staff.
+        self._alike: dict[tuple[str, str], list[tuple[Table, Column]]] = {}
         found: list[tuple[str, Table | None, Column | None]] = []
         for table in self._schema.tables:
             if is_label_table(table):
@@ -60,7 +62,10 @@ class Nodes:
                     found += [(label, table, None) for (label,) in self._connection.rows(query)]
             elif not (is_edge_table(table) or junction_ends(self._schema, table)):
                 found.append((table.name, table, None))
-                found += [(c.name, table, c) for c in table.columns if c.role == "category"]
+                for column in (c for c in table.columns if c.role == "category"):
+                    alike = self._alike.setdefault((column.name.lower(), column.type), [])
+                    found += [(column.name, table, column)] * (not alike)
+                    alike.append((table, column))
         found += [("entity", None, None)] * bool(self.edge_tables)
         self.kinds = [Kind(number, *kind) for number, kind in enumerate(found)]
         self._held: dict[Holder, list[Kind]] = {}
@@ -69,16 +74,16 @@ class Nodes:
         self._listed: dict[Holder, pa.Table] = {}
 
     def kinds_in(self, table: Table | None, column: Column | None = None) -> frozenset[int]:
-        return frozenset(kind.number for kind in self._held.get((table, column), ()))
+        return frozenset(kind.number for kind in self._held.get(self._holder(table, column), ()))
 
     def holders(self, kinds: Collection[int]) -> list[Holder]:
         return list(dict.fromkeys(self.kinds[number].holder for number in sorted(kinds)))
 
     def listed(self, table: Table | None, column: Column | None = None) -> pa.Table:
         """A holder's nodes in order: `node`, its `row` if it has one, `id` and `name`."""
-        if (table, column) not in self._listed:
-            self._listed[table, column] = self._connection.arrow(self._list(table, column))
-        return self._listed[table, column]
+        if (holder := self._holder(table, column)) not in self._listed:
+            self._listed[holder] = self._connection.arrow(self._list(*holder))
+        return self._listed[holder]
 
     def count(self, kinds: Collection[int]) -> int:
         sizes = (
@@ -124,6 +129,10 @@ class Nodes:
         first = "min(node)" if len(homes) < 2 else "arg_min(node, (rank, node))"
         return f"(SELECT id, {first} AS node FROM ({' UNION ALL '.join(parts)}) GROUP BY id)"
 
+    def _holder(self, table: Table | None, column: Column | None) -> Holder:
+        alike = self._alike.get((column.name.lower(), column.type), []) if column else []
+        return alike[0] if (table, column) in alike else (table, column)
+
     def _list(self, table: Table | None, column: Column | None) -> str:
         kinds = self._held[table, column]
         if table and not column:
@@ -135,8 +144,10 @@ class Nodes:
                     coalesce({_name(table)}, {key}) AS name
                 FROM {recorded(self._connection, table)} t
                 JOIN {named(table)} k ON k.{ROW} = t.{ROW} ORDER BY node"""
-        if table and column:
-            ids = f"(SELECT {value_sql(column, 't')} AS id FROM {table.sql} t)"
+        if column:
+            alike = self._alike[column.name.lower(), column.type]
+            cells = (f"SELECT {value_sql(c, 't')} AS id FROM {t.sql} t" for t, c in alike)
+            ids = f"({' UNION ALL '.join(cells)})"
         else:
             ends = " UNION ALL ".join(
                 f"SELECT {cell_text(edges, 't', end)} AS id FROM {edges.sql} t"

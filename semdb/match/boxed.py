@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain, product
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,8 @@ class NoTree(Exception):
 def by_boxes(search: Search, pattern: Pattern, kept: frozenset[Variable]) -> Matches | None:
     """None unless Query2Box is the model, and the pattern suits it."""
     setting, graph = search.setting, search.setting.graph
-    if all(type.is_single for type in graph.types):
+    types = (graph.types[number] for hop in pattern.hops for number in search.domains[hop.edge])
+    if all(type.is_single for type in types) and not any(map(patterns_in, pattern.conditions)):
         return None
     from semdb.graph.boxes import QUERY2BOX, BoxPredictor
     from semdb.graph.learning import chosen, predictor
@@ -119,7 +121,7 @@ class _Tree:
         found: list[Query] = []
         for way in ways(self._search.setting.graph, hop, self._search.domains):
             relation = self._network.relation(way.type.number, way.head == end)
-            if relation is None or way.type.is_single or not hop.types:
+            if relation is None or way.type.is_single or hop.lengths or not hop.types:
                 raise NoTree
             found += [Projection(start, np.array([relation])) for start in starts]
         return found
@@ -132,7 +134,7 @@ class _Tree:
         parts = [self._holding(part, node) for part in condition.parts]
         return _intersections(parts if condition.operator == "AND" else [list(chain(*parts))])
 
-    def _anchors(self, node: Variable, conditions: list[Expression]) -> list[Query]:
+    def _anchors(self, node: Variable, conditions: Sequence[Expression]) -> list[Query]:
         rows = satisfying(self._search, self._search.all_nodes(node), conditions).rows
         entities = self._network.entities(rows[node.column].to_numpy())
         if len(entities) > MOST_BOXES:

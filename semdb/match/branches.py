@@ -48,7 +48,9 @@ def branch_sql(setting: Setting, query: Query, number: int, bar: float) -> str:
     values = ", ".join([*_values(setting, writer, query, branch, grouped), f"{number} AS branch"])
     where = " AND ".join([f"coalesce(m.confidence, 0) >= {bar!r}", *map(writer.sql, late)])
 
-    kept = pattern.variables if grouped else frozenset().union(*map(variables_of, read))
+    kept = frozenset().union(*map(variables_of, read))
+    if grouped:
+        kept = pattern.variables - {hop.edge for hop in pattern.hops if hop.lengths}
     found = (bar < 1 and by_boxes(search, pattern, kept)) or search.matches(kept)
     rows = with_evidence(setting, found) if with_path else found.rows
     sql = f"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,7 @@ class Truth:
     path: str = NO_PATH
 
 
-def satisfying(search: Search, table: Matches, conditions: list[Expression]) -> Matches:
+def satisfying(search: Search, table: Matches, conditions: Sequence[Expression]) -> Matches:
     """A recorded match that holds on the recorded edges stays certain."""
     if plain := [condition for condition in conditions if not patterns_in(condition)]:
         writer, lend = (
@@ -49,7 +50,7 @@ def satisfying(search: Search, table: Matches, conditions: list[Expression]) -> 
 
 
 def _weighed(search: Search, table: Matches, condition: Expression) -> Matches:
-    connection, joins = search.setting.connection, []
+    connection, joins = search.setting.connection, list[str]()
     lent, aliases = connection.lend(table.rows), {}
     for pattern in dict.fromkeys(patterns_in(condition)):
         shared, alias = variables_of(pattern), f"s{len(joins)}"
@@ -108,7 +109,7 @@ def _truth(
     )
 
 
-def warn_of_names(search: Search, conditions: list[Expression]) -> None:
+def warn_of_names(search: Search, conditions: Sequence[Expression]) -> None:
     """An empty result is no error, but a misspelt name should not pass for one."""
     setting = search.setting
     for condition in conditions:

@@ -33,7 +33,7 @@ def domains_of(graph: Graph, pattern: Pattern, outer: Domains) -> Domains:
     before = None
     while domains != before:
         before = dict(domains)
-        for hop in pattern.hops:
+        for hop in (hop for hop in pattern.hops if not hop.lengths):
             usable = list(ways(graph, hop, domains))
             domains[hop.edge] = frozenset(way.type.number for way in usable)
             for end in (hop.head, hop.tail):

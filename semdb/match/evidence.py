@@ -23,7 +23,8 @@ def with_evidence(setting: Setting, found: Matches) -> pa.Table:
             f"SELECT *, 'recorded' AS evidence FROM {connection.lend(found.rows)}"
         )
     rows = connection.lend(found.rows.append_column("answer", pa.arange(0, len(found.rows))))
-    steps = f"(SELECT answer, chance AS lead, unnest(path, recursive := true) FROM {rows})"
+    steps = f"""(SELECT answer, chance AS lead, unnest(path, recursive := true),
+        generate_subscripts(path, 1) AS at FROM {rows})"""
     names = graph.nodes.of(setting.kinds)
     shown = f"printf('%.2f', floor(100 * least(s.chance, {MOST_MARKED})) / 100)"
     doubt = f"concat_ws(', ', if(s.chance NOTNULL, {shown}, 'no confidence'), s.why, r.why)"
@@ -33,7 +34,7 @@ def with_evidence(setting: Setting, found: Matches) -> pa.Table:
         SELECT {"".join(f"{column}, " for column in columns(found.variables))}chance, predicted,
             coalesce(evidence, 'recorded') AS evidence
         FROM {rows} LEFT JOIN (
-            SELECT answer, string_agg({step}, '; ' ORDER BY hop) AS evidence
+            SELECT answer, string_agg({step}, '; ' ORDER BY hop, s.at) AS evidence
             FROM {steps} s JOIN {names} h ON h.node = s.head JOIN {names} t ON t.node = s.tail
             LEFT JOIN {connection.lend(_reasons(graph, steps))} r USING (edge, head, tail)
             GROUP BY answer) USING (answer)""")

@@ -136,8 +136,12 @@ class Expressions(Cursor, ABC):
         value = self.inner_pattern() or self._atom()
         if self.takes("::"):
             value = self._cast(value)
-        if self.sees("["):
-            raise unsupported("indexing with [...]", "Use list_extract, which counts from 1.")
+        if self.takes("["):
+            # Cypher counts from 0, and DuckDB from 1.
+            value = Operation(
+                "list_extract({0}, {1} + ({1} >= 0)::INT)", (value, self.expression())
+            )
+            self.expect("]")
         return value
 
     def _atom(self) -> Expression:
@@ -201,7 +205,8 @@ class Expressions(Cursor, ABC):
         return Operation(f"CAST({{}} AS {self.take().key})", (value,))
 
     def _case(self) -> Expression:
-        template, parts = self.take().key, []
+        template = self.take().key
+        parts: list[Expression] = []
         while not (parts and self.takes("END")):
             if self.peek().key in ("WHEN", "THEN", "ELSE"):
                 template += f" {self.take().key}"

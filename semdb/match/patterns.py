@@ -8,13 +8,24 @@ from semdb.errors import Error
 from semdb.match.cursor import unsupported
 from semdb.match.expressions import Expressions
 from semdb.match.lexer import Token
-from semdb.match.tree import Hop, Labelled, Operation, Pattern, Property, Variable, conjuncts
+from semdb.match.tree import (
+    LONGEST_PATH,
+    Hop,
+    Labelled,
+    Lengths,
+    Operation,
+    Pattern,
+    Property,
+    Variable,
+    conjuncts,
+    variables_of,
+)
 
 MOST_HOPS, MOST_NODES = 32, 64
 _MODES = {"ANY", "ALL", "SHORTEST", "WALK", "TRAIL", "SIMPLE", "ACYCLIC", "DIFFERENT", "REPEATABLE"}
 _MODES |= {"SHORTESTPATH", "ALLSHORTESTPATHS"}
 _ARROWS = (("-", "["), ("-", "-"), ("-", ">"), ("<", "-"))
-_BY_UNION = "Write out each length, and join them with UNION."
+_ONE_OR_MORE = f"Write lengths from 1 to {LONGEST_PATH}, as in -[:type*1..3]-> or -[:type]->+."
 
 
 class Patterns(Expressions):
@@ -75,42 +86,65 @@ class Patterns(Expressions):
                 raise unsupported("'~' as an edge", "Write -[...]- for either direction.")
             backwards = self.takes("<")
             self.expect("-")
-            if self.takes("["):
-                edge, types = self._filler(pattern, is_edge=True)
-                self.expect("]")
-                self.expect("-")
-            else:
-                edge, types = self._variable("", is_edge=True), ()
-                self.takes("-")
+            edge, types, lengths = self._edge(pattern)
             forwards = self.takes(">")
-            if self.peek().key in ("{", "*", "+"):
-                raise unsupported("paths of variable length", _BY_UNION)
+            if self.sees("*"):
+                raise unsupported("paths of no edges", _ONE_OR_MORE)
+            if not lengths and self.takes("+"):
+                lengths = self._lengths("")
+            elif not lengths and self.takes("{"):
+                lengths = self._lengths(",")
+                self.expect("}")
+            if lengths and (edge.name or any(edge in variables_of(c) for c in pattern.conditions)):
+                raise unsupported(
+                    "a name or properties on a hop of variable length", "Give it types only."
+                )
             right = self._node(pattern)
             head, tail = (right, left) if backwards else (left, right)
-            pattern.hops.append(Hop(edge, head, tail, types, forwards != backwards))
+            pattern.hops.append(Hop(edge, head, tail, types, forwards != backwards, lengths))
             left = right
 
     def _node(self, pattern: Pattern) -> Variable:
         self.expect("(")
         if self.sees("("):
-            raise unsupported("paths in brackets", _BY_UNION)
-        node, _ = self._filler(pattern, is_edge=False)
+            raise unsupported("paths in brackets", "Repeat one hop, as in -[:type*1..3]->.")
+        node = self._named_or_not(is_edge=False)
+        while self.takes(":") or self.takes("IS") or self.takes("&"):
+            pattern.conditions.append(Labelled(node, self.labels()))
+        self._properties(pattern, node)
         self.expect(")")
         pattern.nodes += [node] * (node not in pattern.nodes)
         return node
 
-    def _filler(self, pattern: Pattern, is_edge: bool) -> tuple[Variable, tuple[str, ...]]:
-        """What stands within a node's or an edge's brackets: its variable, and an edge's types."""
-        is_named = self.sees_name() and self.peek().key not in ("WHERE", "IS")
-        variable = self._variable(self.name("a variable") if is_named else "", is_edge)
-        types: tuple[str, ...] = ()
-        while not types and (self.takes(":") or self.takes("IS") or self.takes("&")):
-            if is_edge:
-                types = self.labels()
-            else:
-                pattern.conditions.append(Labelled(variable, self.labels()))
-        if self.sees("*"):
-            raise unsupported("paths of variable length", _BY_UNION)
+    def _edge(self, pattern: Pattern) -> tuple[Variable, tuple[str, ...], Lengths | None]:
+        if not self.takes("["):
+            self.takes("-")
+            return self._variable("", is_edge=True), (), None
+        edge = self._named_or_not(is_edge=True)
+        types = self.labels() if self.takes(":") or self.takes("IS") else ()
+        lengths = self._lengths("..") if self.takes("*") else None
+        self._properties(pattern, edge)
+        self.expect("]")
+        self.expect("-")
+        return edge, types, lengths
+
+    def _lengths(self, separator: str) -> Lengths:
+        """As in `2`, `2..3`, `2..`, `..3`, or nothing at all."""
+
+        def number() -> int | None:
+            if not separator or self.peek().kind != "number":
+                return None
+            if self.peek().spelt not in map(str, range(1, LONGEST_PATH + 1)):
+                raise unsupported(f"paths of {self.peek().spelt:.9} edges", _ONE_OR_MORE)
+            return int(self.take().spelt)
+
+        fewest = number()
+        most = number() if separator and self.takes(separator) else fewest
+        if fewest and most and most < fewest:
+            raise Error(f"No path has from {fewest} to {most} edges. Put the smaller number first.")
+        return fewest or 1, most
+
+    def _properties(self, pattern: Pattern, variable: Variable) -> None:
         if self.peek().kind == "parameter":
             raise unsupported("a parameter for all properties", "Write {name: $name}.")
         if self.takes("{"):
@@ -122,7 +156,10 @@ class Patterns(Expressions):
                 if not self.sees("}"):
                     self.expect(",")
         self.where(pattern)
-        return variable, types
+
+    def _named_or_not(self, is_edge: bool) -> Variable:
+        is_named = self.sees_name() and self.peek().key not in ("WHERE", "IS")
+        return self._variable(self.name("a variable") if is_named else "", is_edge)
 
     def _variable(self, name: str, is_edge: bool) -> Variable:
         if isinstance(known := self.scope.get(name), Variable):

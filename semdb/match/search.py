@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 
+from semdb.match.closure import paths_of
 from semdb.match.conditions import satisfying, warn_of_names
 from semdb.match.domains import Domains, domains_of, ways
 from semdb.match.guesses import BEAM, FuzzySet
@@ -31,7 +32,9 @@ class Search:
         self._hops = list(pattern.hops)
         # Labels have had their say, in the domains.
         self._conditions = [c for c in pattern.conditions if not isinstance(c, Labelled)]
-        usable = (list(ways(setting.graph, hop, self.domains)) for hop in pattern.hops)
+        usable = (
+            list(ways(setting.graph, hop, self.domains)) for hop in pattern.hops if not hop.lengths
+        )
         self._single = [
             way for way, *others in filter(None, usable) if way.type.is_single and not others
         ]
@@ -78,13 +81,22 @@ class Search:
     def _follow(self, hop: Hop, start: Variable) -> None:
         self._hops.remove(hop)
         tables = [t for t in self._tables if not t.variables.isdisjoint((hop.head, hop.tail))]
-        guessed = None
-        if self.predicts and all(len(table.rows) for table in self._tables):
-            guessed = partial(guess, self.setting, start=start, reached=self._fuzzy)
-        if self.predicts and not hop.types:
-            self.setting.note("A hop that names no type follows only the edges that are listed")
-        names_edge = hop.edge in self._needed(self._hops)
-        edges = edges_of(self.setting, hop, self.domains, names_edge, self.with_path, guessed)
+        if self.predicts and (hop.lengths or not hop.types):
+            self.setting.note(
+                "Nothing is predicted for a hop without a type, or of variable length"
+            )
+        if hop.lengths:
+            nodes = self._fuzzy(start).nodes
+            edges = paths_of(self.setting, hop, self.domains, start, nodes, self.with_path)
+        else:
+            may_match = self.predicts and all(len(table.rows) for table in self._tables)
+            guessed = (
+                partial(guess, self.setting, start=start, reached=self._fuzzy)
+                if may_match
+                else None
+            )
+            names_edge = hop.edge in self._needed(self._hops)
+            edges = edges_of(self.setting, hop, self.domains, names_edge, self.with_path, guessed)
         self._join([edges, *tables])
 
     def _join(self, parts: list[Matches]) -> None:

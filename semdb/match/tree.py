@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+Lengths = tuple[int, int | None]
+"""The fewest edges, and the most."""
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -71,6 +74,8 @@ class Hop:
     types: tuple[str, ...]
     """Any of these or, if there are none, any at all."""
     directed: bool
+    lengths: Lengths | None = None
+    """If it stands for a path."""
 
 
 @dataclass(eq=False)
@@ -116,6 +121,7 @@ class Query:
     parameters: set[str] = field(default_factory=set)
 
 
+LONGEST_PATH = 100
 IN_LIST = "{} IN (SELECT unnest({}))"
 ABOUT = ("confidence", "evidence")
 

@@ -15,7 +15,9 @@ from semdb.match.parser import Parser
 from semdb.match.tree import Query
 from semdb.relations.library import Library
 from semdb.sql.functions import Functions
-from semdb.sql.nodes import calls_to, verbatim
+from semdb.sql.nodes import calls_to, name_of, verbatim
+from semdb.sql.scopes import Scopes
+from semdb.sql.sources import body_of, column_of, visible_from
 from semdb.tables.scratch import parses
 
 if TYPE_CHECKING:
@@ -75,9 +77,6 @@ class Patterns:
         self.notes: dict[str, None] = {}
         self._requests: list[Request] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._found)
-
     def prepare(self, library: Library, params: Mapping[str, Any]) -> bool:
         """Whether any of them may give predictions."""
         from semdb.graph.graph import Graph
@@ -89,7 +88,8 @@ class Patterns:
         self._requests = [Request(setting, query) for _, query in self._found]
         return any(request.predicts for request in self._requests)
 
-    def answer(self, library: Library) -> None:
+    def answer(self, scopes: Scopes, forms: frozenset[str]) -> None:
+        library = scopes.library
         for (select, query), request in zip(self._found, self._requests, strict=True):
             assert select is not None
             if (alias := select.find_ancestor(exp.Alias)) and STAND_IN in alias.alias:
@@ -111,3 +111,22 @@ class Patterns:
             )
             select.set("expressions", items)
             select.set("from_", exp.From(this=exp.Subquery(this=rows)))
+        for call in calls_to(forms - {"similarity"}, scopes.tree) if self._found else ():
+            self._answer_from_outside(scopes, call)
+
+    def _answer_from_outside(self, scopes: Scopes, call: exp.Anonymous) -> None:
+        """A form on a column that a MATCH returned."""
+        column = next(iter(call.expressions), None)
+        if not isinstance(column, exp.Column):
+            return
+        source = scopes.find(list(visible_from(call)), column.table, column.name)
+        if not source or (place := scopes.place(source, column.name)) is None:
+            return
+        if body := next((select for select, _ in self._found if select is body_of(source)), None):
+            if name_of(call) != "confidence" or call.expressions[1:]:
+                raise Error(
+                    f"{column.name} comes from a MATCH, so only its CONFIDENCE can be asked here. "
+                    "Return EVIDENCE(x) from the MATCH, or join the table to predict its columns."
+                )
+            hidden = scopes.publish(body, [verbatim(f"nullif(coalesce(m{place}, 1), 'NaN')")])
+            call.replace(column_of(source, hidden))

@@ -92,7 +92,7 @@ def _run(
     name_columns(tree, names)
     forms = Forms(Scopes(library, tree), probes)
     try:
-        patterns.answer(library)
+        patterns.answer(forms.scopes, names)
         forms.explanations |= patterns.notes
         return _answer(statement, forms, predicts)
     except duckdb.Error as error:

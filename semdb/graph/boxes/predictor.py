@@ -38,7 +38,7 @@ def nearness(weights: dict[str, np.ndarray], query: Query) -> np.ndarray:
     return -distances(*box_of(tensors, query), tensors["entities"]).numpy()
 
 
-def features(near: np.ndarray, recorded: np.ndarray, hops: int) -> list[np.ndarray]:
+def features(near: np.ndarray, recorded: np.ndarray, hops: int) -> tuple[np.ndarray, ...]:
     """Within one query they keep the order of the distances."""
     known = np.log1p(recorded.sum(axis=-1, keepdims=True))
     return np.broadcast_arrays(log_softmax(near, axis=-1), known, np.log(hops), 1.0)

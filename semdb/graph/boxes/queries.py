@@ -27,8 +27,9 @@ class Sampler:
         self._relations = np.repeat(graph.inverse(graph.relations), graph.sizes[:-1])
 
     def sample(self, shape: Shape, count: int) -> tuple[Query, np.ndarray]:
-        """Queries, and one answer of each."""
-        answers = self.random.choice(self._graph.tails, count)
+        """Queries, and one answer of each: any edge's tail for one hop, and else any entity."""
+        among = self._graph.tails if shape == 1 else np.flatnonzero(self._graph.degrees)
+        answers = self.random.choice(among, count)
         return self._ending_in(answers, shape), answers
 
     def _ending_in(self, answers: np.ndarray, shape: Shape) -> Query:
