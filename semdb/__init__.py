@@ -3,20 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from semdb.errors import Error
+from semdb.errors import Error, QuestionError
 
 if TYPE_CHECKING:
-    from semdb.database import Database, connect
+    from semdb.database import Database, ask, connect
     from semdb.filling import fill
     from semdb.result import Result
     from semdb.teaching import Relation
 
 __version__ = "0.1.0"
-__all__ = ["Database", "Error", "Relation", "Result", "connect", "fill"]
+__all__ = ["Database", "Error", "QuestionError", "Relation", "Result", "ask", "connect", "fill"]
 
 # Loaded on first use, so that importing semdb and asking for help take no time.
 _HOMES = {
     "Database": "database",
+    "ask": "database",
     "connect": "database",
     "fill": "filling",
     "Relation": "teaching",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semdb import sql
@@ -61,6 +63,14 @@ def connect(
             options=options,
         )
     )
+
+
+def ask(question: str, source: Any, *, predict: bool = True, **options: Any) -> Result:
+    """Answers one question about a source. The options are those of `connect`."""
+    if isinstance(source, str | os.PathLike) and not Path(source).expanduser().exists():
+        raise Error(f"There is no file or folder {source}.")
+    with connect(source, **options) as db:
+        return db.ask(question, predict=predict)
 
 
 class Database:
@@ -125,6 +135,30 @@ class Database:
         result = sql.run(library, query, params)
         library.store.flush()
         return result
+
+    def ask(self, question: str, *, predict: bool = True) -> Result:
+        """Answers a question in English, or raises `QuestionError` rather than guess.
+
+        With `predict=False`, only recorded values are used.
+        """
+        from semdb import english
+
+        with self._workspace.reading() as library:
+            return english.ask(library, question, predict)
+
+    def synonym(self, word: str, meaning: str | None) -> None:
+        """Makes `word` stand for a table, "table.column", value or phrase. None takes it back."""
+        from semdb import english
+
+        with self._workspace.writing() as library:
+            english.add_synonym(library, word, meaning)
+
+    def correct(self, question: str, sql: str | None) -> None:
+        """Makes `ask` answer this question with this SELECT. None takes it back."""
+        from semdb import english
+
+        with self._workspace.writing() as library:
+            english.correct(library, question, sql)
 
     def evaluate(self, table: str, column: str, *, tolerance: float | None = None) -> Evaluation:
         """How well the column can be filled, measured on rows held out from learning."""

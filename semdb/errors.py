@@ -8,6 +8,16 @@ class Error(Exception):
     """Something the user can put right. The message names the cause and the way out."""
 
 
+class QuestionError(Error):
+    """A question that was not understood for certain."""
+
+    def __init__(self, message: str, word: str = "", suggestions: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.word = word
+        """The word that could not be placed, or that has several readings."""
+        self.suggestions = list(suggestions)
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> Error:
     """The error for a name that does not exist, offering the nearest ones that do."""
     spellings = {option.casefold(): option for option in known}

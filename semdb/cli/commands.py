@@ -11,6 +11,7 @@ import click
 
 import semdb
 from semdb.cli.options import LEARNING, formatted, learning, reading, space, terms, tolerance
+from semdb.cli.prompt import converse
 from semdb.cli.terminal import Program, note, show, show_reports
 
 
@@ -127,6 +128,42 @@ def sql(source: str, query: str, format: str, **options: Any) -> None:
     show(result, format)
     if result.rests_on_predictions:
         note(result.explain())
+
+
+@main.command()
+@click.argument("source")
+@click.argument("question", required=False)
+@click.option("--predict/--no-predict", default=True, help="Go beyond the recorded values.")
+@learning
+@reading
+@formatted
+def ask(source: str, question: str | None, predict: bool, format: str, **options: Any) -> None:
+    """Answer a QUESTION in English. Without one, open a prompt that takes English or SQL."""
+    with _open(source, **options) as db:
+        if question is None:
+            converse(db, predict, format)
+        else:
+            show(db.ask(question, predict=predict), format)
+
+
+@main.command()
+@click.argument("database")
+@click.argument("word")
+@click.argument("meaning", required=False)
+def synonym(database: str, word: str, meaning: str | None) -> None:
+    """Make a WORD stand for a table, column, value or phrase. Without a MEANING, take it back."""
+    with _open_to_change(database) as db:
+        db.synonym(word, meaning)
+
+
+@main.command()
+@click.argument("database")
+@click.argument("question")
+@click.argument("query", required=False)
+def correct(database: str, question: str, query: str | None) -> None:
+    """Answer a QUESTION with this QUERY from now on. Without a QUERY, take that back."""
+    with _open_to_change(database) as db:
+        db.correct(question, query)
 
 
 @main.command()

@@ -33,13 +33,15 @@ class Program(click.Group):
                 progress.display.reset(displayed)
 
 
-def show(result: Result, format: str) -> None:
+def show(result: Result, format: str, most: int | None = None) -> None:
     from semdb.result import export
     from semdb.result.text import as_table
 
     if format == "table":
-        click.echo(as_table(result, most=None))
+        click.echo(as_table(result, most))
         return
+    if result.reading:
+        note(f"Read as: {result.reading}")
     text = export.as_csv(result) if format == "csv" else export.as_json(result)
     click.echo(_safe(text) if sys.stdout.isatty() else text, nl=False, color=True)
 

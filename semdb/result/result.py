@@ -40,6 +40,8 @@ class Result:
     _marks: dict[int, pa.ChunkedArray] = field(default_factory=dict)
     """By column: NULL for a recorded cell, else its confidence, or NaN if it has none."""
     _readings: Sequence[str] = ()
+    reading: str = ""
+    """How the question was read, if it was one in English."""
 
     @classmethod
     def of(cls, relation: duckdb.DuckDBPyRelation | None, sql: str) -> Result:
@@ -140,7 +142,7 @@ class Result:
 
     def explain(self) -> str:
         """How each name was read, and which cells are predictions."""
-        lines = list(self._readings)
+        lines = [f"Read as: {self.reading}"] * bool(self.reading) + list(self._readings)
         for place, marks in self._marks.items():
             count = len(marks) - marks.null_count
             lines.append(

@@ -65,7 +65,8 @@ def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
         )
         for line in lines
     )
-    return "\n".join([*map(str.rstrip, padded), f"({footer(result, rows)})"])
+    reading = [harmless(f"Read as: {result.reading}")] * bool(result.reading)
+    return "\n".join([*reading, *map(str.rstrip, padded), f"({footer(result, rows)})"])
 
 
 def _cut(text: str) -> str:

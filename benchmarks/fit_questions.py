@@ -1,0 +1,202 @@
+"""Fits the weights that rank a question's readings, on the tune split of a folder of questions.
+
+    fit_questions.py FOLDER WORK [--every N] [--offset K] [--write]
+
+A reading is right if it gives the gold rows. Declining is right if no reading is. So that it is
+also learned what an unanswerable question looks like, some are asked again of their database
+without the columns they need. The readings depend on the present weights, so run it until the
+figures settle. They are printed for databases held out from the fit. WORK caches the verdicts.
+"""
+
+import argparse
+import itertools
+import json
+import re
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from questions import holds, split_of
+from scipy import sparse
+from scipy.optimize import minimize
+
+import semdb
+from semdb.english.answering import cells_for, with_bars
+from semdb.english.deciding import likeliest
+from semdb.english.linking.mentions import Linker, Mentions
+from semdb.english.reading import readings
+from semdb.english.tokens import Question
+from semdb.english.words import DATA, data
+from semdb.english.writing.predicting import statement
+from semdb.sql import run
+
+MOST_READINGS, MOST_ROWS, FOLDS, FEWEST_DATABASES = 8, 501, 4, 3
+PULL, SMALLEST_CHANGE = 3.0, 0.05
+DROPPED_SHARE, UNANSWERABLE_WEIGHT = 0.15, 0.7
+
+
+def candidates(db, text, entry, verdicts):
+    """Each reading's features and SQL, with the verdict on its rows."""
+    listed = []
+    with db._workspace.reading() as library:
+        linker = Linker.of(library)
+        for reading in readings(Mentions(linker, Question(text), hops=False))[:MOST_READINGS]:
+            cells = cells_for(linker, reading.query)
+            query = str(statement(cells, with_bars(cells, reading.query, [])))
+            key = f"{entry['db']} {entry['sql']} {query}"
+            if key not in verdicts:
+                rows = run(library, f"FROM ({query}) LIMIT {MOST_ROWS}").fetchall()
+                verdicts[key] = verdict(rows, entry)
+            listed.append({"features": reading.features, "sql": query} | verdicts[key])
+    return listed
+
+
+def verdict(rows, entry):
+    """The gold SQL often repeats a row for each one joined to it, where semdb lists it once."""
+    gold = entry["rows"]
+    right = holds(rows, gold, entry["ordered"])
+    close = right or holds(list(set(map(str_row, rows))), list(set(map(str_row, gold))), False)
+    columns = (str(sorted(map(str, column))) for column in zip(*rows, strict=True))
+    outline = [zlib.crc32(column.encode()) for column in columns] or [0]
+    grade = close and 1 + right + 2 * (len(rows[0]) == len(gold[0]))
+    return {"right": right, "grade": grade, "outline": outline}
+
+
+def str_row(row):
+    return tuple(value if isinstance(value, int | float) else str(value) for value in row)
+
+
+def drop_some_columns(db):
+    """Drops a share of the columns that are neither keys nor links, and gives their names."""
+    with db._workspace.reading() as library:
+        plain = [
+            (table, column.name)
+            for table in library.schema.tables
+            for column in table.columns[1:]
+            if column.role not in ("identifier", "link") and column.name not in table.key
+        ]
+    dropped = [(t, c) for t, c in plain if zlib.crc32(c.lower().encode()) / 2**32 < DROPPED_SHARE]
+    for table, column in dropped:
+        db.sql(f'ALTER TABLE {table.sql} DROP COLUMN "{column}"')
+    return {column.lower() for _, column in dropped}
+
+
+def gather(folder, entries, verdicts):
+    for name, group in itertools.groupby(entries, key=lambda entry: entry["db"]):
+        group = list(group)
+        with semdb.connect(folder / f"{name}.sqlite") as db:
+            for entry, field in itertools.product(group, ("question", "reworded")):
+                if field == "question" or entry[field] != entry["question"]:
+                    found = candidates(db, entry[field], entry, verdicts)
+                    yield entry | {"field": field, "readings": found}
+            dropped = drop_some_columns(db)
+            for entry in group:
+                if dropped & set(re.findall(r"\w+", entry["sql"].lower())):
+                    found = candidates(db, entry["question"], entry, verdicts)
+                    yield entry | {"field": "unanswerable", "readings": found}
+
+
+class Problem:
+    """A row for each reading, and one of zeros for declining each question."""
+
+    def __init__(self, asked):
+        seen = {(q["db"], f) for q in asked for r in q["readings"] for f in r["features"]}
+        spread, priors = Counter(feature for _, feature in seen), data("priors")
+        self.names = sorted({f for f, n in spread.items() if n >= FEWEST_DATABASES} | set(priors))
+        self.prior = np.array([priors.get(name, 0.0) for name in self.names], float)
+        column = {name: place for place, name in enumerate(self.names)}
+        rows, self.right, self.owner = [], [], []
+        for number, question in enumerate(asked):
+            found = question["readings"]
+            rows += [[column[f] for f in r["features"] if f in column] for r in found] + [[]]
+            grades = [r["grade"] for r in found]
+            self.right += [0 < grade == max(grades) for grade in grades] + [not any(grades)]
+            self.owner += [number] * (len(found) + 1)
+        ends = np.cumsum([0, *map(len, rows)])
+        shape = len(rows), len(self.names)
+        self.x = sparse.csr_array((np.ones(ends[-1]), np.concatenate(rows), ends), shape)
+        self.right, self.owner = np.array(self.right), np.array(self.owner)
+        self.weight = np.array(
+            [UNANSWERABLE_WEIGHT if q["field"] == "unanswerable" else 1 for q in asked]
+        )
+
+    def chances(self, weights):
+        odds = np.exp(np.clip(self.x @ weights, -80, 80))
+        return odds / np.bincount(self.owner, odds)[self.owner]
+
+    def fit(self, among):
+        def loss(weights):
+            chances = self.chances(weights)
+            right, counts = np.bincount(self.owner, chances * self.right), among * self.weight
+            pull = (chances - chances * self.right / right[self.owner]) * counts[self.owner]
+            away = weights - self.prior
+            return -np.log(right) @ counts + PULL * away @ away / 2, self.x.T @ pull + PULL * away
+
+        return minimize(loss, self.prior, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+
+
+def outcome(ranked):
+    chances = [reading["chance"] for reading in ranked] or [0]
+    place = likeliest(chances, lambda place: set(ranked[place]["outline"]))
+    return "declined" if place is None else "right" if ranked[place]["right"] else "wrong"
+
+
+def report(asked, problem):
+    folds = np.array([zlib.crc32(question["db"].encode()) // 4 % FOLDS for question in asked])
+    chances = np.zeros(len(problem.owner))
+    for fold in range(FOLDS):
+        held = (folds == fold)[problem.owner]
+        chances[held] = problem.chances(problem.fit(folds != fold))[held]
+    counts = {}
+    for question, own in zip(
+        asked, np.split(chances, np.flatnonzero(np.diff(problem.owner)) + 1), strict=True
+    ):
+        for reading, chance in zip(question["readings"], own, strict=False):
+            reading["chance"] = chance
+        ranked = sorted(question["readings"], key=lambda reading: -reading["chance"])
+        question["outcome"] = outcome(ranked)
+        count = counts.setdefault(question["field"], Counter())
+        count.update([question["outcome"], "asked"])
+        count["best is right"] += bool(ranked and ranked[0]["right"])
+        count["some is right"] += any(reading["right"] for reading in question["readings"])
+    for field, count in counts.items():
+        total = count.pop("asked")
+        print(field, total, {key: round(n / total, 3) for key, n in sorted(count.items())})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--offset", type=int, default=0)
+    parser.add_argument("--write", action="store_true", help="replace the packaged weights")
+    args = parser.parse_args()
+    entries = map(json.loads, (args.folder / "questions.jsonl").read_text().splitlines())
+    entries = [e for e in entries if split_of(e["db"]) == "tune"][args.offset :: args.every]
+    cache = args.work / "verdicts.json"
+    verdicts = json.loads(cache.read_text()) if cache.exists() else {}
+    asked = list(gather(args.folder, entries, verdicts))
+    cache.write_text(json.dumps(verdicts))
+    problem = Problem(asked)
+    report(asked, problem)
+    if args.write:
+        write(problem, problem.fit(np.ones(len(asked))))
+
+
+def write(problem, weights):
+    lines = [
+        f"{json.dumps(name)} = {weight:.2f}"
+        for name, weight, prior in zip(problem.names, weights, problem.prior, strict=True)
+        if abs(weight - prior) >= SMALLEST_CHANGE
+    ]
+    note = "# Written by benchmarks/fit_questions.py, from Spider (Yu et al. 2018) and Spider-Syn\n"
+    note += (
+        "# (Gan et al. 2021), both CC BY-SA 4.0. It holds no question, name or value of theirs.\n"
+    )
+    (DATA / "weights.toml").write_text(note + "\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""The project's own question cases, in fixtures/questions.
+
+    question_cases.py [recorded|predicted] [--show]
+
+An answer is right if it holds the columns of the expected SQL's rows. It may hold others.
+"""
+
+import argparse
+import itertools
+import tomllib
+from collections import Counter
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import semdb
+from semdb.demo.utility import make
+
+CASES = Path(__file__).parent.parent / "fixtures" / "questions"
+DATABASES = ("utility", "shop", "clinic")
+
+
+def database(name):
+    db = semdb.connect(make() if name == "utility" else None, language_model=None)
+    db.sql((CASES / f"{name}.sql").read_text(encoding="utf-8"))
+    return db
+
+
+def cases(name, kind):
+    return tomllib.loads((CASES / f"{name}.{kind}.toml").read_text(encoding="utf-8"))["case"]
+
+
+def plain(cell):
+    if isinstance(cell, int | float | Decimal):
+        return f"{float(cell):.7g}"
+    return str(cell)[:10] if isinstance(cell, date) else str(cell).strip().lower()
+
+
+def holds(rows, expected, ordered):
+    if len(rows) != len(expected) or not rows:
+        return rows == expected
+    got, wanted = ([[*map(plain, c)] for c in zip(*t, strict=True)] for t in (rows, expected))
+    arrange = list if ordered else Counter
+    options = [[own for own in got if arrange(own) == arrange(column)] for column in wanted]
+    target = arrange(zip(*wanted, strict=True))
+    return any(arrange(zip(*pick, strict=True)) == target for pick in itertools.product(*options))
+
+
+def outcome(db, case, predict):
+    """right, wrong or declined, with the SQL or the message. To decline may be right."""
+    try:
+        answer = db.ask(case["question"], predict=predict)
+    except semdb.QuestionError as error:
+        return "right" if "declined" in case else "declined", str(error)
+    expected = "sql" in case and db.sql(case["sql"]).fetchall()
+    is_right = "sql" in case and holds(answer.fetchall(), expected, case.get("ordered"))
+    return "right" if is_right else "wrong", answer.sql
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["recorded", "predicted"])
+    parser.add_argument("--show", action="store_true", help="print each miss")
+    args = parser.parse_args()
+    counts = Counter()
+    for name in DATABASES:
+        with database(name) as db:
+            for case in cases(name, args.kind):
+                verdict, detail = outcome(db, case, predict=True)
+                counts[verdict] += 1
+                if args.show and verdict != "right":
+                    print(f"{verdict} [{name}] {case['question']}\n  {case.get('sql')}\n  {detail}")
+    print(dict(counts))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""Which columns stand for rows that are asked for as a whole."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from semdb.english.catalog import Catalog
+from semdb.english.meaning import Field, Query, Rows, Term, compares
+
+MOST_COLUMNS = 3
+
+
+def displayed(catalog: Catalog, query: Query, everything: bool) -> Query:
+    """Their key and name, then what they were chosen by. A plain listing keeps all columns."""
+    outputs: list[Term] = []
+    for term in query.outputs:
+        if isinstance(term, Rows) and not everything:
+            outputs += _known_by(catalog, term, query)
+        elif isinstance(term, Field) and term.part == "name":
+            outputs += [replace(label, via=term.via) for label in catalog.labels(term.table)]
+        else:
+            outputs.append(term)
+    [subject, *others] = query.outputs
+    if isinstance(subject, Rows) and subject not in outputs and not others:
+        tested = [test for part in query.where for test in compares(part)]
+        for term in (*query.terms(), *(test.term for test in tested if test.op != "null")):
+            if len(outputs) < MOST_COLUMNS and _can_show(catalog, query, subject, term):
+                outputs = list(dict.fromkeys([*outputs, term]))
+    if not query.aggregates:
+        return replace(query, outputs=tuple(dict.fromkeys(outputs)))
+    outputs = [f for t in outputs for f in (catalog.fields(t.home) if isinstance(t, Rows) else [t])]
+    groups = [*query.groups, *(term for term in outputs if isinstance(term, Field))]
+    return replace(
+        query, outputs=tuple(dict.fromkeys(outputs)), groups=tuple(dict.fromkeys(groups))
+    )
+
+
+def _known_by(catalog: Catalog, rows: Rows, query: Query) -> list[Term]:
+    keys, labels = catalog.keys(rows.home), catalog.labels(rows.home)
+    is_plain = len(query.outputs) == 1 and not (query.where or query.aggregates or query.top)
+    if labels:
+        return [*keys, *labels] if len(keys) == 1 and len(query.outputs) <= 2 else [*labels]
+    return [rows] if is_plain or not keys else [*keys]
+
+
+def _can_show(catalog: Catalog, query: Query, rows: Rows, term: Term) -> bool:
+    if isinstance(term, Field):
+        return catalog.joins.is_to_one(query.links, rows.home, term.home)
+    return not isinstance(term, Rows)

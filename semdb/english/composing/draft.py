@@ -1,0 +1,95 @@
+"""A reading under way: its clauses, and the choices made so far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from semdb.english.catalog import Catalog
+from semdb.english.joints import Joint
+from semdb.english.meaning import Field, Rows, Term
+from semdb.english.parsing.clauses import Clause, Each, Marker, Noun, Show, term_of
+from semdb.english.weights import Features, score
+from semdb.tables.schema import Link
+
+T = TypeVar("T")
+MOST_OPTIONS = 4
+
+
+class Misfit(Exception):
+    """The clauses make no query in this way."""
+
+
+@dataclass(eq=False)
+class Placed:
+    clause: Clause
+    joint: Joint
+    """What stands before it."""
+    doubt: str = ""
+
+    @property
+    def term(self) -> Term | None:
+        return term_of(self.clause)
+
+    @property
+    def noun(self) -> Field | Rows | None:
+        """What the clauses after it may be about."""
+        is_noun = isinstance(self.clause, Show | Noun | Each)
+        return self.term if is_noun and isinstance(self.term, Field | Rows) else None
+
+    def marks(self, word: str) -> bool:
+        return isinstance(self.clause, Marker) and self.clause.word == word
+
+
+@dataclass
+class Draft:
+    """Composing runs straight through, taking the best option of each choice that `script` does not
+    settle. The options passed over are listed, to be tried in runs of their own."""
+
+    catalog: Catalog
+    parts: list[Placed]
+    echoes: list[set[str]]
+    """For each word that was passed over, the words of names that it may stand for."""
+    script: tuple[int, ...]
+    links: tuple[Link, ...] = ()
+    features: list[str] = field(default_factory=list)
+    untried: list[tuple[float, tuple[int, ...]]] = field(default_factory=list)
+    """How much lower each scores, and its script."""
+    _taken: tuple[int, ...] = ()
+
+    def choose(self, options: Iterable[tuple[T, Features]]) -> T:
+        ranked = sorted(options, key=lambda option: -score(option[1]))[:MOST_OPTIONS]
+        if not ranked:
+            raise Misfit
+        if len(self._taken) < len(self.script):
+            place = self.script[len(self._taken)]
+        else:
+            place, best = 0, score(ranked[0][1])
+            for other, (_, features) in enumerate(ranked[1:], 1):
+                self.untried.append((best - score(features), (*self._taken, other)))
+        self._taken += (place,)
+        self.features += ranked[place][1]
+        return ranked[place][0]
+
+    def either(self, name: str, *reasons: str) -> bool:
+        return self.choose([(False, ()), (True, (name, *(f"{name}: {r}" for r in reasons)))])
+
+    def of_kind(self, kind: type) -> list[Placed]:
+        return [part for part in self.parts if isinstance(part.clause, kind)]
+
+    def before(self, part: Placed) -> list[Placed]:
+        """Nearest first."""
+        return self.parts[: self.parts.index(part)][::-1]
+
+    def after(self, part: Placed) -> list[Placed]:
+        return self.parts[self.parts.index(part) + 1 :]
+
+    def marked(self, word: str) -> bool:
+        return any(part.marks(word) for part in self.parts)
+
+    def is_to_one(self, source: str, target: str) -> bool:
+        return self.catalog.joins.is_to_one(self.links, source, target)
+
+    def is_echoed(self, words: Iterable[str]) -> bool:
+        return any(not echo.isdisjoint(words) for echo in self.echoes)

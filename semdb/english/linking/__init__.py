@@ -1,0 +1,1 @@
+"""Finds all that the words of a question may stand for, in the database and in the language."""

@@ -1,0 +1,50 @@
+"""One possible meaning of a run of tokens."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from semdb.english.weights import Features, score
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    start: int
+    end: int
+    symbol: str
+    meaning: Any
+    features: Features
+    score: float
+    skipped: tuple[int, ...] = ()
+    """The tokens within it that were passed over, and are no mere joining words."""
+    cue: str = ""
+    """The operator that it is, or is built on."""
+    doubt: str = ""
+    """Why it is a loose match, if it is one or is built on one."""
+
+    @classmethod
+    def of(cls, start: int, end: int, symbol: str, meaning: Any, *features: str) -> Item:
+        return cls(start, end, symbol, meaning, features, score(features))
+
+    def add(self, *features: str) -> None:
+        self.features += features
+        self.score += score(features)
+
+
+def best_of_each_span(items: Iterable[Item], most: int, margin: float) -> list[Item]:
+    spans: dict[tuple[int, int, str], list[Item]] = defaultdict(list)
+    for item in items:
+        spans[item.start, item.end, item.symbol].append(item)
+    kept: list[Item] = []
+    for rivals in spans.values():
+        rivals.sort(key=lambda item: -item.score)
+        best: dict[Any, Item] = {}
+        for item in rivals:
+            if len(best) == most or item.score < rivals[0].score - margin:
+                break
+            best.setdefault(item.meaning, item)
+        kept += best.values()
+    return kept

@@ -1,0 +1,200 @@
+"""Words that name tables and columns: exactly, loosely, or by their meaning in the space."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+from rapidfuzz.distance import OSA
+
+from semdb.english.catalog import Catalog
+from semdb.english.joints import joint_of
+from semdb.english.linking.item import Item
+from semdb.english.meaning import Field, Rows
+from semdb.english.tokens import Question
+from semdb.english.words import base, bases, data, is_word, root, senses, word_set
+
+CLOSE = ("exact", "stem", "joined", "abbreviation")
+LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
+_WITHIN_NAMES = frozenset(
+    ("of", "the", "'s", "-", "in", "on", "to", "by", "or", "and", "for", "at")
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Name:
+    meaning: Field | Rows
+    words: tuple[str, ...]
+    owner: tuple[str, ...] = ()
+    """The words of a column's table, which a question may add or leave out."""
+    is_alias: bool = False
+    """It is "name", for a row's label that is called something else."""
+
+    @property
+    def symbol(self) -> str:
+        return "column" if isinstance(self.meaning, Field) else "table"
+
+    @cached_property
+    def own(self) -> frozenset[str]:
+        """The words that a question is expected to use."""
+        said = {w for w in self.words if not any(o.startswith(w) for o in self.owner)}
+        return frozenset(said or self.words)
+
+
+class Names:
+    def __init__(self, catalog: Catalog, fields: list[Field]) -> None:
+        self._space = catalog.library.space
+        self.names = [Name(Rows(table), words) for table, words in catalog.table_words.items()]
+        self.names += [
+            Name(field, catalog.profile(field).words, catalog.table_words[field.table])
+            for field in fields
+        ]
+        for table in catalog.tables:
+            label = catalog.full_name(table)
+            if label and (label.part or "name" not in catalog.profile(label).words):
+                words = ("full", "name") if label.part else ("name",)
+                self.names.append(Name(label, words, catalog.table_words[table], is_alias=True))
+        self._using: dict[str, list[Name]] = defaultdict(list)
+        for name in self.names:
+            for word in dict.fromkeys((*name.words, *name.owner)):
+                self._using[word].append(name)
+        self.alike = lru_cache(maxsize=4096)(self._alike)
+
+    def mentions(self, question: Question) -> Iterator[Item]:
+        steps = [list(self._steps(question, start)) for start in range(len(question))]
+        said = {word for here in steps for _, words, _ in here for word in words}
+        for start, here in enumerate(steps):
+            names = (name for _, words, _ in here for name in self._using[words[0]])
+            for name in dict.fromkeys(names):
+                for end, matched, kinds in _runs(question, steps, name, start):
+                    if name.own & matched:
+                        fit = _fit(name, matched, said)
+                        item = Item.of(start, end, name.symbol, name.meaning, *kinds, *fit)
+                        is_close = all(kind.endswith((*CLOSE, "'")) for kind in kinds)
+                        is_whole = name.own <= matched
+                        item.doubt = "loose" if not is_close else "" if is_whole else "partial"
+                        yield item
+
+    def by_meaning(self, question: Question, spans: list[tuple[int, int]]) -> Iterator[Item]:
+        if not (spans and self.names and self._space.available()):
+            return
+        asked = self._space.encode(pa.array([question.span(*span).lower() for span in spans]))
+        for (start, end), cosines in zip(spans, asked @ self._vectors.T, strict=True):
+            bar = max(LEAST_COSINE, np.unique(cosines)[-MOST_BY_MEANING:][0])
+            for place in np.flatnonzero(cosines >= bar):
+                name, cosine = self.names[place], cosines[place]
+                features = [f"{name.symbol} by meaning", *["meaning +0.05"] * int(cosine * 20 - 7)]
+                features += ["meaning, not the nearest"] * bool(cosine < cosines.max() - 0.01)
+                features += ["meaning, further word"] * (end - start - 1)
+                item = Item.of(start, end, name.symbol, name.meaning, *features)
+                item.doubt = "guessed"
+                yield item
+
+    @cached_property
+    def _vectors(self) -> np.ndarray:
+        texts = [" ".join(map(_readable, name.words)) for name in self.names]
+        return self._space.encode(pa.array(texts))
+
+    def _steps(self, question: Question, start: int) -> Iterator[tuple[int, tuple[str, ...], str]]:
+        """How the tokens from `start` may be words of a name: their end, those words, and how."""
+        token = question.tokens[start]
+        if token.kind in ("word", "number"):
+            yield from ((start + 1, *match) for match in self.alike(token.key))
+        for end in range(start + 2, min(start + 3, len(question)) + 1):
+            keys = [token.key for token in question.tokens[start:end]]
+            if base("".join(keys)) in self._using:
+                yield end, (base("".join(keys)),), "joined"
+            yield from ((end, words, "synonym") for words in self._synonyms(" ".join(keys)))
+
+    def _alike(self, word: str) -> list[tuple[tuple[str, ...], str]]:
+        found: dict[tuple[str, ...], str] = {}
+        if joint_of(word):
+            meant = [(base(word),), *(self._synonyms(word) if word in ("from", "to") else ())]
+            return [(words, "joining word") for words in meant if words[0] in self._using]
+        if spelt := data("thesaurus")["abbreviations"].get(word):
+            found[tuple(bases(spelt).split())] = "exact"
+        for other in self._using:
+            if kind := likeness(word, other):
+                found.setdefault((other,), kind)
+        for words in self._synonyms(word):
+            found.setdefault(words, "synonym")
+        return [(words, kind) for words, kind in found.items() if words[0] in self._using]
+
+    def _synonyms(self, phrase: str) -> Iterator[tuple[str, ...]]:
+        alike = senses("synonyms")
+        stems = (phrase, phrase.removesuffix("ed"), phrase.removesuffix("ing"), phrase.rstrip("d"))
+        for other in sorted({other for stem in stems for other in alike.get(bases(stem), ())}):
+            words = tuple(word for word in bases(other).split() if word != "of")
+            if all(word in self._using for word in words):
+                yield words
+
+
+def likeness(word: str, other: str) -> str | None:
+    """How a question's word is like `other`, the base of a word in a name."""
+    if base(word) == other:
+        return "exact"
+    short, long = sorted((root(word), root(other)), key=len)
+    if short == long or (len(short) >= 5 and long.startswith(short)):
+        return "stem"
+    if len(word) < 4 or not other.isalpha():
+        return None
+    is_proper = is_word(_readable(other))
+    slips = (len(other) >= 4) + (len(other) >= 8)
+    if OSA.distance(base(word), other, score_cutoff=2) <= slips and not (
+        is_word(word) and is_proper
+    ):
+        return "typo"
+    if len(other) >= 3 and word.startswith(other):
+        return "prefix" if is_proper else "abbreviation"
+    letters = iter(word)
+    if not is_proper and 1 < len(other) <= 4 and other[0] == word[0]:
+        return "contraction" if all(letter in letters for letter in other) else None
+    return "compound" if len(word) > 4 and other.endswith(base(word)) else None
+
+
+def _readable(word: str) -> str:
+    """A word that has this base."""
+    spellings = (word, word + "e", word.removesuffix("i") + "y")
+    return next(filter(is_word, reversed(spellings) if word[-1] == "i" else spellings), word)
+
+
+def _runs(
+    question: Question, steps: list[list[tuple[int, tuple[str, ...], str]]], name: Name, start: int
+) -> Iterator[tuple[int, frozenset[str], tuple[str, ...]]]:
+    """Each run of tokens from `start` that are different words of the name, in any order."""
+    stack: list[tuple[int, frozenset[str], tuple[str, ...]]] = [(start, frozenset(), ())]
+    while stack:
+        at, matched, kinds = stack.pop()
+        if at == len(question):
+            continue
+        for end, words, kind in steps[at]:
+            if matched.isdisjoint(words) and all(w in name.words + name.owner for w in words):
+                if name.own.isdisjoint(words) and matched and words[0] not in name.words:
+                    continue  # a table's name after its column is a phrase of its own
+                role = "owner" if name.own.isdisjoint(words) else name.symbol
+                run = (end, matched | set(words), (*kinds, *[f"{role} word, {kind}"] * (end - at)))
+                stack.append(run)
+                yield run
+        if matched and question.tokens[at].key in _WITHIN_NAMES:
+            stack.append((at + 1, matched, (*kinds, f"name with '{question.tokens[at].key}'")))
+
+
+def _fit(name: Name, matched: frozenset[str], said: set[str]) -> list[str]:
+    """Features for the words of a name that its mention lacks."""
+    if name.is_alias:
+        return [f"name for a label, in {len(name.words)} columns"] + ["no name"] * (
+            "name" not in matched
+        )
+    vague, features = word_set("thesaurus", "vague"), []
+    for word in name.own - matched:
+        kind = "vague" if word in vague else "short" if len(word) < 3 else "telling"
+        place = "last" if word == name.words[-1] else "first"
+        features.append(f"{name.symbol} lacks {place} {kind} word{', said' * (word in said)}")
+        features += [f"column lacks '{word}'"] * (word in ("id", "name", "date", "code"))
+    if features and matched & name.own <= vague:
+        features.append(f"{name.symbol} by a vague word alone")
+    return sorted(features) or [f"whole {name.symbol}"]

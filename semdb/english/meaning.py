@@ -1,0 +1,186 @@
+"""What a question means: a query over fields and rows, not yet written as SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from semdb.tables.schema import Link
+
+Kind = Literal["number", "date", "text", "flag"]
+
+
+@dataclass(frozen=True)
+class Field:
+    table: str
+    column: str
+    kind: Kind = field(compare=False)
+    step: str = ""
+    """A taught relation or world fact to go on to from the column."""
+    via: Link | None = None
+    """Where set, the field is that of the row which this link names."""
+    part: str = ""
+    """Of a date: its year, month and so on."""
+
+    @property
+    def home(self) -> str:
+        """The table whose rows have it."""
+        return self.via.table if self.via else self.table
+
+    @property
+    def name(self) -> str:
+        return self.part or self.step or self.column
+
+
+@dataclass(frozen=True)
+class Rows:
+    home: str
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    function: str
+    of: Field | Rows | None
+    """None while it is still to be told from the rest of the question."""
+
+    @property
+    def home(self) -> str:
+        return self.of.home if self.of else ""
+
+
+Term: TypeAlias = Field | Rows | Aggregate
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime
+    """The first moment after it."""
+    yearless: bool = False
+    """A month of any year."""
+
+
+@dataclass(frozen=True)
+class Quartile:
+    """The bar that makes a vague word exact. It is looked up before the query is written."""
+
+    level: float
+
+
+@dataclass(frozen=True)
+class Compare:
+    """`in` takes a tuple, `null` nothing, and the others a value, field, `Quartile` or `Query`."""
+
+    term: Term
+    op: str
+    operand: Any = None
+
+
+@dataclass(frozen=True)
+class Junction:
+    word: Literal["AND", "OR"]
+    parts: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: Condition
+
+
+@dataclass(frozen=True)
+class Some:
+    """The row of `home` has linked rows in `tables` that meet all of `where`."""
+
+    home: str
+    tables: tuple[str, ...]
+    where: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Among:
+    """The term is one of those that the query gives."""
+
+    term: Field | Rows
+    query: Query
+
+
+Condition: TypeAlias = Compare | Junction | Not | Some | Among
+
+
+@dataclass(frozen=True)
+class Order:
+    term: Term
+    descending: bool
+
+
+@dataclass(frozen=True)
+class Top:
+    """The first `count` places by an order, or place `count` alone, with their ties."""
+
+    order: Order
+    count: int = 1
+    alone: bool = False
+    per: tuple[Field | Rows, ...] = ()
+
+
+@dataclass(frozen=True)
+class Query:
+    outputs: tuple[Term, ...]
+    """`Rows` stand for all their columns."""
+    links: tuple[Link, ...]
+    """A tree over all tables of the question. Each SELECT joins the part that it needs."""
+    where: tuple[Condition, ...] = ()
+    groups: tuple[Field | Rows, ...] = ()
+    having: tuple[Condition, ...] = ()
+    top: Top | None = None
+    order: tuple[Order, ...] = ()
+    distinct: bool = False
+    joined: tuple[str, ...] = ()
+    """Further tables whose rows each give a row."""
+    share: tuple[Condition, ...] = ()
+    """Where set, the count is the percentage of rows that meet these."""
+
+    def terms(self) -> Iterator[Term]:
+        """Those that it shows, groups or orders by, as against those of `where`."""
+        yield from (*self.outputs, *self.groups, *(order.term for order in self.order))
+        yield from (compare.term for part in self.having for compare in compares(part))
+        if self.top:
+            yield from (self.top.order.term, *self.top.per)
+
+    @property
+    def aggregates(self) -> bool:
+        return any(isinstance(term, Aggregate) for term in self.terms())
+
+
+def compares(condition: Condition) -> Iterator[Compare]:
+    """Those at any depth, short of a query of its own."""
+    match condition:
+        case Compare():
+            yield condition
+        case Junction(_, parts) | Some(_, _, parts):
+            for part in parts:
+                yield from compares(part)
+        case Not(part):
+            yield from compares(part)
+
+
+def homes(condition: Condition) -> list[str]:
+    """The tables whose rows must be at hand to test it."""
+    match condition:
+        case Compare(term, _, Field() as other):
+            return [term.home, other.home]
+        case Compare(term) | Among(term):
+            return [term.home]
+        case Junction(_, parts):
+            return [home for part in parts for home in homes(part)]
+        case Not(part):
+            return homes(part)
+        case Some(home):
+            return [home]
+
+
+def field_of(term: Term | None) -> Field | None:
+    inner = term.of if isinstance(term, Aggregate) else term
+    return inner if isinstance(inner, Field) else None

@@ -1,0 +1,101 @@
+"""The readings of a question, best first."""
+
+from __future__ import annotations
+
+import heapq
+from dataclasses import dataclass
+
+from semdb.english.composing.compose import compose
+from semdb.english.composing.display import displayed
+from semdb.english.composing.draft import Draft, Misfit, Placed
+from semdb.english.linking.mentions import Mentions
+from semdb.english.meaning import Field, Query, compares, field_of
+from semdb.english.parsing.chart import clauses
+from semdb.english.parsing.clauses import Test
+from semdb.english.parsing.search import Sequence, join_score, sequences
+from semdb.english.weights import Features, score
+
+MOST_DRAFTS, MARGIN = 45, 6.0
+
+
+@dataclass(frozen=True)
+class Reading:
+    query: Query
+    score: float
+    features: Features
+    sequence: Sequence
+    passed: tuple[int, ...]
+    """The tokens that play no part in it, other than joining words and echoes of names."""
+
+
+def readings(mentions: Mentions) -> list[Reading]:
+    catalog, joints = mentions.linker.catalog, mentions.joints
+    found = sequences(clauses(catalog, mentions.items, joints), joints, catalog.joins)
+    queue = [(-sequence.score, place, ()) for place, sequence in enumerate(found)]
+    best: dict[Query, Reading] = {}
+    highest = float("-inf")
+    for _ in range(MOST_DRAFTS):
+        if not queue or -queue[0][0] < highest - MARGIN:
+            break
+        cost, place, script = heapq.heappop(queue)
+        reading, untried = _read(mentions, found[place], script)
+        if reading:
+            highest, cost = max(highest, reading.score), -reading.score
+            if reading.score >= best.get(reading.query, reading).score:
+                best[reading.query] = reading
+        for loss, other in untried:
+            heapq.heappush(queue, (cost + loss, place, other))  # type: ignore[misc]
+    return sorted(best.values(), key=lambda reading: -reading.score)
+
+
+def _read(
+    mentions: Mentions, sequence: Sequence, script: tuple[int, ...]
+) -> tuple[Reading | None, list[tuple[float, tuple[int, ...]]]]:
+    catalog, steps = mentions.linker.catalog, sequence.steps()
+    pieces = [piece for step in steps for piece in (step.joint, step.item) if piece]
+    skipped = [at for piece in pieces for at in piece.skipped]
+    parts = [
+        Placed(step.item.meaning, step.joint, step.item.doubt)
+        for step in steps
+        if step.item and step.joint
+    ]
+    draft = Draft(catalog, list(parts), [mentions.echoes(at) for at in skipped], script)
+    try:
+        query = compose(draft)
+    except Misfit:
+        return None, draft.untried
+    used = _words_used(draft, parts) if skipped else set()
+    passed = tuple(at for at, echo in zip(skipped, draft.echoes, strict=True) if not echo & used)
+    excuses = mentions.joints.excuses
+    if any(excuses[at] == "echo" for at in passed):
+        return None, draft.untried
+    draft.features += ["passes an echo of what is used"] * (len(skipped) - len(passed))
+    draft.features += ["passes a name that is not used" for at in passed if mentions.echoes(at)]
+    own = tuple(draft.features)
+    features = (*(f for piece in (*pieces, *steps) for f in piece.features), *own, "reading")
+    total = sequence.score - join_score(catalog.joins, sequence.tables) + score((*own, "reading"))
+    query = displayed(catalog, query, draft.marked("everything"))
+    return Reading(query, total, features, sequence, passed), draft.untried
+
+
+def _words_used(draft: Draft, parts: list[Placed]) -> set[str]:
+    """Those in the names of the tables, columns and links that a reading rests on."""
+    catalog = draft.catalog
+    terms = [part.term for part in parts if part.term]
+    for part in parts:
+        terms += (
+            [t.term for t in compares(part.clause.condition)]
+            if isinstance(part.clause, Test)
+            else []
+        )
+    fields: list[Field] = list(filter(None, map(field_of, terms)))
+    links = [*draft.links, *(field.via for field in fields if field.via)]
+    fields += [catalog.field(link.table, link.columns[0]) for link in links]
+    fields += [catalog.field(field.table, field.column) for field in fields]
+    tables = (
+        {term.home for term in terms} | {link.parent for link in links} | {f.table for f in fields}
+    )
+    names = [catalog.table_words[table] for table in tables if table]
+    return {
+        word for words in (*names, *(catalog.profile(f).words for f in fields)) for word in words
+    }

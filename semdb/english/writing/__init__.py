@@ -1,0 +1,1 @@
+"""A query as semdb SQL, and as one line of English."""
