@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from semdb.plan import Answers, Path, Wanted, complete
+from semdb.plan.answers import FEW_ROWS, among_rows
+from semdb.sql.lookups import stands_alone
 from semdb.sql.nodes import verbatim
 from semdb.sql.parsing import parse
 from semdb.sql.scopes import Origin, Scopes
@@ -30,6 +32,9 @@ class Completion:
     def __init__(self, scopes: Scopes, origin: Origin, rows: pa.Table | None) -> None:
         self._scopes, self._rows = scopes, rows
         self._source, self._table = origin.source, origin.table
+        is_spared = rows is not None and len(rows) <= FEW_ROWS and stands_alone(origin.source)
+        self._read = among_rows(scopes.library.connection, rows if is_spared else None)
+        """The rows to read: only the few that are kept, lest the table be searched again."""
         self._answers: dict[tuple[Path, Wanted], tuple[str, Answers]] = {}
         self._lent_shares: dict[Path, str] = {}
         self._columns: dict[str, str] = {}
@@ -86,7 +91,7 @@ class Completion:
         )
         # The join would shuffle the rows, which people expect in the table's order.
         query = f"""SELECT t.* EXCLUDE ({ROW}){hidden}
-            FROM {numbered(self._table)} t{joins} ORDER BY t.{ROW}"""
+            FROM (FROM {numbered(self._table)} WHERE {self._read}) t{joins} ORDER BY t.{ROW}"""
         replace_source(self._source, verbatim(query), self._source.alias_column_names)
 
     def _shares(self, path: Path) -> str:

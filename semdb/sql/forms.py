@@ -74,9 +74,8 @@ class Forms:
             if id(origin.source) not in self.completions:
                 rows = None
                 if not origin.table.find("rowid"):
-                    rows = self.probes.kept(
-                        origin.source, column_of(origin.source, "rowid"), completed
-                    )
+                    rowid = column_of(origin.source, "rowid")
+                    rows = self.probes.kept(origin.source, rowid, completed, origin.table)
                 self.completions[id(origin.source)] = Completion(self.scopes, origin, rows)
 
         for clause, target in listed:

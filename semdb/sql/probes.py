@@ -9,9 +9,11 @@ import duckdb
 from sqlglot import exp
 
 from semdb.sql.functions import Functions
+from semdb.sql.lookups import shortcut
 from semdb.sql.nodes import name_of, write
 from semdb.sql.sources import alias_of, is_clause, sources
 from semdb.tables.connection import Connection
+from semdb.tables.schema import Table
 from semdb.tables.scratch import scratch
 
 if TYPE_CHECKING:
@@ -40,10 +42,13 @@ class Probes:
             return node.name if node.is_string else float(node.name)
         return self.bind(node, "SELECT").fetchall()[0][0]
 
-    def kept(self, source: exp.Expr, value: exp.Expr, completed: set[str]) -> pa.Table | None:
+    def kept(
+        self, source: exp.Expr, value: exp.Expr, completed: set[str], table: Table | None = None
+    ) -> pa.Table | None:
         """`value` in the rows that the source's SELECT keeps, and perhaps in more.
 
-        None if the conditions that do not rest on predictions rule nothing out.
+        None if the conditions that do not rest on predictions rule nothing out. `table` is the
+        source's, if it is a base table with DuckDB's own `rowid`.
         """
         select = source.parent_select
         assert select is not None
@@ -59,6 +64,9 @@ class Probes:
         probe.set("joins", [join.copy() for join in joins])
         if not self._is_steady(probe, completed):
             return None
+        if table:
+            quick = [shortcut(self.connection, table, source, c, self._params) for c in conditions]
+            conditions = [*filter(None, quick), *conditions]
         found = self._bound(probe.where(*conditions))
         if found is None:
             usable = [c for c in conditions if self._bound(probe.where(c)) is not None]
