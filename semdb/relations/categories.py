@@ -13,7 +13,7 @@ from semdb.relations.evidence import Wording
 from semdb.relations.examples import Examples
 from semdb.relations.features.hashing import positions, ranges
 from semdb.relations.features.views import Meaning, Rows
-from semdb.relations.judges.choice import Case, ChoiceJudge
+from semdb.relations.judges.choice import GUESSES, Case, ChoiceJudge
 from semdb.relations.record import Record
 from semdb.relations.witnesses.kin import kin_votes
 from semdb.relations.witnesses.mentions import Mentions
@@ -67,7 +67,7 @@ class Hearing:
         proposals = sparse.csr_array(1e-3 * (priors[:, usual] * known[:, usual])[folds])
         proposals.resize((count, width))
         for name, scores in said.scores.items():
-            proposals += scores * (1 if name in ("hop", "forest", "span") else 0.3)
+            proposals += scores * (1 if name in (*GUESSES, "span") else 0.3)
         candidates, _ = leading(proposals, min(CANDIDATES, len(self.choices) + bool(spotted)))
         return Case(candidates, priors[folds[:, None], candidates], said, measures)
 
@@ -96,7 +96,7 @@ class CategoryModel:
     def learn(cls, examples: Examples, listed: pa.Table | None) -> tuple[CategoryModel, Record]:
         choices, places = Choices.of(examples.answers, listed)
         everyone, rows = Target(places, len(choices), examples.folds), examples.rows
-        panel, judged, said, measures = Panel.learn(examples, everyone)
+        panel, judged, said, measures = Panel.learn(examples, everyone, choices.places_of)
         rows, target = rows.take(judged, panel.hop.metric.views), everyone.take(judged)
 
         strings = [clue.name for clue in examples.clues if clue.is_string]

@@ -46,6 +46,11 @@ class Choices:
     def __len__(self) -> int:
         return len(self.values)
 
+    def places_of(self, answers: pa.Array) -> np.ndarray:
+        """The place of each answer among the choices, or -1."""
+        spell = (lambda values: values) if self.are_listed else canonical
+        return pc.index_in(spell(answers), spell(self.values)).fill_null(-1).to_numpy()
+
     @property
     def priors(self) -> np.ndarray:
         return priors_of(self.counts)

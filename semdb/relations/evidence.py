@@ -27,6 +27,8 @@ class Wording:
     is_date: bool
     dates: list[str]
     """The clues that are dates."""
+    spread: list[str]
+    """The clues that weigh the answers of a network by closeness, and so count no voters."""
 
     def of_choice(
         self, panel: Panel, rows: pa.Table, said: Testimony, chosen: np.ndarray, values: pa.Array
@@ -49,6 +51,10 @@ class Wording:
                 reasons.append(
                     _when(spoken, count, " of ", _whole(voters[name]), *who(), " are ", answer)
                 )
+        for name in self.spread:
+            share = support[f"votes {name}"]
+            near = f"{name}, weighted by closeness, is "
+            reasons.append(_when(share >= 0.5, near, _whole(100 * share), "% ", answer))
         agreeing = support["neighbours"] * NEIGHBOURS
         alike = _whole(agreeing), f" of the {self._alike(panel)} are ", answer
         reasons.append(_join(*alike))
@@ -71,6 +77,10 @@ class Wording:
                 typical = shown(said.scores[f"votes {name}"].toarray()[:, 0])
                 reasons.append(_when(first, _whole(voters), *who(), " are around ", typical))
                 spoken |= first
+        for name in self.spread:
+            typical = shown(said.scores[f"votes {name}"].toarray()[:, 0])
+            near = f"{name}, weighted by closeness, is around "
+            reasons.append(_when(said.facts[f"voters {name}"] > 0, near, typical))
         low, high = (shown(said.facts[f"neighbours' {end}"]) for end in ("low", "high"))
         reasons.append(
             _join(f"the middle half of the {self._alike(panel)} lie from ", low, " to ", high)
@@ -100,7 +110,7 @@ class Wording:
             return lambda: sharing(own[name]) if name in own else [f" {self.rows} linked by {name}"]
 
         names = (name.removeprefix("voters ") for name in said.facts if name.startswith("voters "))
-        return {name: who(name) for name in names}
+        return {name: who(name) for name in names if name not in self.spread}
 
 
 def _shown(values: pa.Array, is_date: bool) -> pa.Array:

@@ -31,6 +31,7 @@ class Examples:
     answers: pa.Array
     folds: np.ndarray
     """An answer and a fold for each of the crowd."""
+    census: dict[str, pa.Table]
     units: np.ndarray
     """For each row, a key shared by those held out together. One of each unit comes first."""
     like_gaps: np.ndarray
@@ -66,6 +67,7 @@ class Examples:
             voters.take(order) if voters.num_columns else voters,
             crowd.answers.take(order),
             folds,
+            lesson.census,
             units[first],
             holdout.like_gaps(sample)[first],
             unfamiliar,

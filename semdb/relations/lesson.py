@@ -14,10 +14,12 @@ from semdb.relations.context import Batch, Context
 from semdb.relations.context.clues import Clue
 from semdb.relations.features.hashing import keys_of
 from semdb.relations.holdout import Holdout
+from semdb.tables.schema import Table
 
 FEWEST_EXAMPLES = 10
 MOST_EXAMPLES = 40_000
 MOST_IN_CROWD = 1_000_000
+MOST_IN_CENSUS = 3_000_000
 MOST_GAPS = 20_000
 MANY_VALUES = 1000
 MOST_CROWD_CLUES = 4
@@ -44,6 +46,8 @@ class Lesson:
     sample: Batch
     crowd: Batch
     """The sample's rows and then more, in the clues that have too many values for a sample."""
+    census: dict[str, pa.Table]
+    """For each of those clues, the rows beyond the crowd, counted by value and answer."""
     listed: pa.Table | None
     holdout: Holdout
     world: bool
@@ -66,25 +70,41 @@ class Lesson:
                 f"{table.name}.{target.name} has more digits than can be estimated. If its values "
                 "are codes, give it the role 'category'."
             )
+        holdout, census = Holdout.like(gaps.values, sample.values, context.clues), {}
         if len(filled) > MOST_EXAMPLES:
-            crowd = context.batch(filled, only=_varied(context, sample))
-        holdout = Holdout.like(gaps.values, sample.values, context.clues)
-        is_date, listed = target.role == "date", context.listed_answers()
-        return cls(
-            table.name, target.name, is_date, context.clues, sample, crowd, listed, holdout, world
-        )
+            varied = _varied(context, sample)
+            # The crowd is held out by the same groups as the sample. Mere counts cannot be.
+            wanted = [c for c in context.cell_clues() if c in varied or c.name == holdout.group]
+            crowd = context.batch(filled, only=wanted)
+            if len(filled) == MOST_IN_CROWD and holdout.group is None:
+                census = {c.name: context.census(c, filled, MOST_IN_CENSUS) for c in varied}
+        clues = [clue for clue in context.clues if not _is_outrun(table, clue, sample, gaps)]
+        about = table.name, target.name, target.role == "date", clues or context.clues
+        return cls(*about, sample, crowd, census, context.listed_answers(), holdout, world)
 
     def digest(self) -> str:
         parts = [self.sample.digests, self.crowd.digests, keys_of(self.crowd.answers)]
         if not pa.types.is_floating(self.crowd.answers.type):
             spellings = pc.unique(self.crowd.answers)
             parts.append(np.frombuffer(spellings.buffers()[-1], np.uint8))
-        parts += [keys_of(c.combine_chunks()) for c in (self.listed or pa.table({})).columns]
+        for table in filter(None, [self.listed, *self.census.values()]):
+            parts += [keys_of(column.combine_chunks()) for column in table.columns]
         form = self.table, self.is_date, self.clues, self.holdout, self.world
         digest = hashlib.sha256(repr(form).encode())
         for part in parts:
             digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()
+
+
+def _is_outrun(table: Table, clue: Clue, sample: Batch, gaps: Batch) -> bool:
+    """Whether it is a serial number that most gaps have left far behind, as when only the first
+    rows were filled in. It would liken them all to the last few examples."""
+    if not (clue.is_own and clue.is_numeric and table.column(clue.name).role == "identifier"):
+        return False
+    known, asked = (rows.values[clue.name].drop_null().to_numpy() for rows in (sample, gaps))
+    if not (len(known) and len(asked)):
+        return False
+    return bool(abs(np.median(asked) - (known.min() + known.max()) / 2) > 1.5 * np.ptp(known))
 
 
 def _varied(context: Context, sample: Batch) -> list[Clue]:

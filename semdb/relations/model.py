@@ -37,7 +37,8 @@ class Model:
                 kind, record = CategoryModel.learn(examples, lesson.listed)
         dates = [clue.name for clue in lesson.clues if clue.kind == "date"]
         rows = lesson.table if lesson.table.lower().endswith("s") else "rows"
-        return cls(examples.places, kind, Wording(rows, lesson.is_date, dates)), record
+        spread = [clue.name for clue in lesson.clues if clue.is_spread and clue.kind == "kin"]
+        return cls(examples.places, kind, Wording(rows, lesson.is_date, dates, spread)), record
 
     def predict(self, clues: pa.Table, encode: Encode) -> pa.Table:
         """One row of answers for each row of clues. It reads no database and changes nothing."""

@@ -113,7 +113,9 @@ class NumberModel:
         answers, rows = examples.answers.to_numpy(), examples.rows
         numbers, quartiles = Numbers.of(answers), np.quantile(answers, [0.25, 0.75])
         everyone = Target(numbers.squash(answers), 0, examples.folds)
-        panel, judged, said, measures = Panel.learn(examples, everyone)
+        panel, judged, said, measures = Panel.learn(
+            examples, everyone, lambda answers: numbers.squash(answers.to_numpy())
+        )
         inputs = [view.clue for view in panel.measures.ranks if view.way == "value"]
         line, lined = Line.learn(
             inputs, rows.values, answers[: len(rows)], examples.folds[: len(rows)]

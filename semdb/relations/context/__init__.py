@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from semdb.relations.context.clues import Clue, clue_sql, kind_of
-from semdb.relations.context.summaries import summarise
-from semdb.relations.context.walks import Walk, name_of, split, walks
+from semdb.relations.context.networks import networks
+from semdb.relations.context.summaries import Summary, summarise
+from semdb.relations.context.walks import Step, Walk, name_of, split, walks
 from semdb.relations.features.hashing import mix
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote, quote_all
 from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW
 from semdb.tables.schema import Column, Schema, Table
-from semdb.tables.values import text_sql, value_sql
+from semdb.tables.values import is_measured, text_sql, value_sql
+
+if TYPE_CHECKING:
+    from semdb.relations.context.patterns import Patterns
+    from semdb.relations.context.surroundings import Surroundings
+
+MOST_NETWORKS = 2
 
 
 @dataclass(frozen=True)
@@ -39,12 +47,14 @@ class Context:
         every = walks(schema, table, target)
         ups: list[Walk] = [(), *(walk for walk in every if not split(walk)[1])]
         self._aliases = {walk: f"t{i}" for i, walk in enumerate(ups)}
-        self._cells = {clue: sql for walk in ups for clue, sql in self._cells_at(walk).items()}
-        self._summaries = [
+        cells = {clue: sql for walk in ups for clue, sql in self._cells_at(walk).items()}
+        self._summaries: list[Summary | Surroundings | Patterns] = [
             summarise(connection, schema, table, target, walk) for walk in every if walk not in ups
         ]
-        found = [*self._cells, *(clue for summary in self._summaries for clue in summary.clues)]
+        self._summaries += self._passed_messages([walk[0] for walk in every if len(walk) == 1])
+        found = [*cells, *(clue for summary in self._summaries for clue in summary.clues)]
         self.clues = _with_distinct_names(found)
+        self._cells = dict(zip(self.clues, cells.values(), strict=False))
 
     def filled(self, most: int) -> np.ndarray:
         """Up to `most` rows with a recorded answer, in an order that their content decides."""
@@ -55,8 +65,7 @@ class Context:
 
     def batch(self, rows: np.ndarray, only: list[Clue] | None = None) -> Batch:
         """The given rows, in the given order. `only` may name clues that are single cells."""
-        cells = dict(zip(self.clues, self._cells.values(), strict=False))
-        cells = cells if only is None else {clue: cells[clue] for clue in only}
+        cells = self._cells if only is None else {clue: self._cells[clue] for clue in only}
         summaries = self._summaries if only is None else []
         selected = [f"{sql} AS c{i}" for i, sql in enumerate(cells.values())]
         selected += [f"coalesce({a}.{ROW}, -1) AS {a}" for a in self._aliases.values()]
@@ -75,8 +84,23 @@ class Context:
         names = [clue.name for clue in (self.clues if only is None else only)]
         return Batch(pa.table(columns, names=names), found["answer"].combine_chunks(), digests)
 
+    def census(self, clue: Clue, apart_from: np.ndarray, most: int) -> pa.Table:
+        """The filled rows but those given, as a `count` for each `value` of a cell and `answer`.
+
+        For a number, each value has one answer: the median.
+        """
+        value, answer = self._cells[clue], self._answer("t0")
+        given = self.connection.lend(pa.table({"row": apart_from}))
+        typical = f"median({answer})" if is_measured(self.target) else answer
+        return self.connection.arrow(f"""
+            FROM (
+                SELECT {value} AS value, {typical} AS answer, count(*)::DOUBLE AS count
+                FROM {self._joins()} ANTI JOIN {given} g ON g.row = t0.{ROW}
+                WHERE {value} IS NOT NULL AND {answer} IS NOT NULL GROUP BY ALL)
+            ORDER BY hash(value), value, answer LIMIT {most}""").combine_chunks()
+
     def cell_clues(self) -> list[Clue]:
-        return self.clues[: len(self._cells)]
+        return list(self._cells)
 
     def listed_answers(self) -> pa.Table | None:
         """If the target is a link: every `value` it may take, with the `name` of that row."""
@@ -101,6 +125,28 @@ class Context:
 
     def _answer(self, alias: str) -> str:
         return value_sql(self.target, alias)
+
+    def _passed_messages(self, steps: list[Step]) -> list[Surroundings | Patterns]:
+        """Clues from the networks among the table's own rows, and among their children."""
+        schema, table = self.schema, self.table
+        own = networks(schema, table, table, self.target)
+        below = [
+            (step, network)
+            for step in steps
+            if not step.up and step.end != table.name
+            for network in networks(schema, schema.table(step.end), table, self.target)
+        ]
+        if not own and not below:
+            return []
+        # Only now, as they need SciPy, which is slow to load.
+        from semdb.relations.context.patterns import Patterns
+        from semdb.relations.context.surroundings import Surroundings
+
+        connection = self.connection
+        return [
+            *(Surroundings(connection, n, self.target) for n in own[:MOST_NETWORKS]),
+            *(Patterns(connection, n, table, step) for step, n in below[:MOST_NETWORKS]),
+        ]
 
     def _cells_at(self, walk: Walk) -> dict[Clue, str]:
         end = self.schema.table(walk[-1].end) if walk else self.table

@@ -22,6 +22,8 @@ class Clue:
     kind: Kind
     is_own: bool = False
     """Whether it is one of the row's own cells."""
+    is_spread: bool = False
+    """Whether it is drawn from rows near and far, each weighted by its closeness."""
 
     @property
     def is_numeric(self) -> bool:

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from semdb.relations.context.clues import Clue, clue_sql, kind_of
-from semdb.relations.context.walks import Walk, name_of, split
+from semdb.relations.context.walks import Walk, joins_along, name_of, split
 from semdb.relations.features.hashing import positions
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote_all
-from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW
 from semdb.tables.schema import Column, Schema, Table
 from semdb.tables.values import value_sql
@@ -43,11 +42,7 @@ def summarise(
     up, rest = split(walk)
     owner, end = schema.table(up[-1].end) if up else table, schema.table(walk[-1].end)
     name, last = name_of(schema, walk), f"t{len(rest)}"
-    joins = f"{recorded(connection, owner)} t0" + "".join(
-        f" JOIN {recorded(connection, schema.table(step.end))} t{i + 1}"
-        f" ON {step.join(schema, f't{i}', f't{i + 1}')}"
-        for i, step in enumerate(rest)
-    )
+    joins = joins_along(connection, schema, owner, rest)
     columns = [
         column
         for column in end.columns
@@ -61,9 +56,9 @@ def summarise(
         clues[Clue(f"{name}.{target.name}", "kin")] = bag_sql(others)
     selected = "".join(f", {sql} AS c{i}" for i, sql in enumerate(clues.values()))
     grouped = f"SELECT t0.{ROW} AS owner, 0 AS zero {selected} FROM {joins} GROUP BY owner"
-    rows = connection.arrow(
-        f"SELECT hash(*COLUMNS(* EXCLUDE owner)) AS digest, * FROM ({grouped}) ORDER BY owner"
-    ).combine_chunks()
+    query = f"SELECT hash(*COLUMNS(* EXCLUDE owner)) AS digest, * FROM ({grouped}) ORDER BY owner"
+    # Most are the same for every column of the table.
+    rows = connection.remember(query, lambda: connection.arrow(query).combine_chunks())
     values = rows.drop_columns(["digest", "owner", "zero"])
     return Summary(up, list(clues), rows["owner"].to_numpy(), rows["digest"].to_numpy(), values)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from semdb.tables.connection import Connection
+from semdb.tables.recorded import recorded
 from semdb.tables.schema import Column, Link, Schema, Table
 
 MOST_HOPS = 3
@@ -44,15 +46,6 @@ def walks(schema: Schema, table: Table, target: Column) -> list[Walk]:
     rows than a table holds. None uses a link of which the target is a part.
     """
 
-    def usable(link: Link) -> bool:
-        ends = ((link.table, link.columns), (link.parent, link.parent_columns))
-        return not any(
-            (name, column) == (table.name, target.name)
-            or schema.table(name).column(column).role == "ignore"
-            for name, columns in ends
-            for column in columns
-        )
-
     def onward(walk: Walk) -> list[Walk]:
         here = walk[-1].end if walk else table.name
         steps = [Step(link, True) for link in schema.links_from(here)]
@@ -60,7 +53,7 @@ def walks(schema: Schema, table: Table, target: Column) -> list[Walk]:
             children = sorted(schema.links_to(here), key=lambda o: -schema.table(o.table).rows)
             steps += [Step(link, False) for link in children]
         back = Step(walk[-1].link, not walk[-1].up) if walk else None
-        return [(*walk, step) for step in steps if usable(step.link) and step != back]
+        return [(*walk, s) for s in steps if s != back and usable(schema, s.link, table, target)]
 
     found: list[Walk] = []
     level: list[Walk] = [()]
@@ -68,6 +61,25 @@ def walks(schema: Schema, table: Table, target: Column) -> list[Walk]:
         level = [longer for walk in level for longer in onward(walk)][: MOST_WALKS - len(found)]
         found += level
     return found
+
+
+def usable(schema: Schema, link: Link, table: Table, target: Column) -> bool:
+    ends = ((link.table, link.columns), (link.parent, link.parent_columns))
+    return not any(
+        (name, column) == (table.name, target.name)
+        or schema.table(name).column(column).role == "ignore"
+        for name, columns in ends
+        for column in columns
+    )
+
+
+def joins_along(connection: Connection, schema: Schema, start: Table, walk: Walk) -> str:
+    """The start as `t0`, joined to the end of each step as `t1`, `t2` and so on."""
+    return f"{recorded(connection, start)} t0" + "".join(
+        f" JOIN {recorded(connection, schema.table(step.end))} t{i + 1}"
+        f" ON {step.join(schema, f't{i}', f't{i + 1}')}"
+        for i, step in enumerate(walk)
+    )
 
 
 def split(walk: Walk) -> tuple[Walk, Walk]:

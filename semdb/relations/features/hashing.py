@@ -66,7 +66,9 @@ def canonical(strings: pa.Array) -> pa.Array:
 
 
 def keys_of(values: pa.Array) -> np.ndarray:
-    """A hash of each number or string, and `MISSING` for a gap."""
+    """A hash of each number or string, and `MISSING` for a gap. Hashes stay as they are."""
+    if pa.types.is_uint64(values.type):
+        return values.to_numpy()
     if pa.types.is_floating(values.type):
         numbers = values.to_numpy(zero_copy_only=False) + 0.0
         return np.where(np.isnan(numbers), MISSING, mix(numbers.view(np.uint64), 1))

@@ -15,6 +15,7 @@ from semdb.relations.judges.boosting import LEAST_GAIN, Boosted
 from semdb.relations.judges.checking import FEWEST_TO_BOOST, Checking
 from semdb.relations.witnesses.testimony import Testimony, at
 
+GUESSES = ("hop", "hop on wording", "forest")
 MOST_ALIKE = 25
 # Boosting can only add to support, so it starts from a verdict that is too cautious.
 HEAD_START = 0.5
@@ -46,7 +47,7 @@ class Case:
                 voters = self.testimony.facts[name.replace("votes", "voters", 1)][:, None]
                 smooth = (support * voters + self.priors) / (voters + 1)
                 weighted += [(np.log(smooth) - log_prior, 0.0), (smooth * (voters > 0), 0.0)]
-            elif name in ("hop", "forest"):
+            elif name in GUESSES:
                 weighted += [(np.log(support + 0.01), 0.3), (support, 0.5)]
             else:
                 # An answer that the row names may be one that no other witness has met.
@@ -57,7 +58,7 @@ class Case:
     def detailed(self, first: np.ndarray, open_: np.ndarray) -> tuple[np.ndarray, list[int]]:
         """Features for boosting, of the candidates still `open_`, and 1 for each that supports."""
         supports = [first, _lead(first), self.priors, *self.support.values()]
-        supports += [_lead(self.support[name]) for name in ("hop", "forest", "nearest")]
+        supports += [_lead(s) for name, s in self.support.items() if name in (*GUESSES, "nearest")]
         of_rows = np.column_stack([*self.testimony.facts.values(), self.measures])
         columns = [feature[open_] for feature in [*supports, self.candidates]]
         features = np.column_stack([*columns, of_rows[np.nonzero(open_)[0]]]).astype(np.float32)

@@ -82,7 +82,8 @@ class Forest:
         if not self.is_numeric:
             return Testimony({"forest": shortlist(mean)})
         guesses = self.means[leaves.ravel()].toarray().reshape(leaves.shape)
-        low, middle, high = np.quantile(guesses, [0.2, 0.5, 0.8], axis=1)
+        # Fewer trees speak of an example than of a new row. These positions allow for that.
+        low, middle, high = np.quantile(guesses, [0.2, 0.5, 0.8], axis=1, method="weibull")
         return Testimony(
             {"forest": mean, "forest's median": sparse.csr_array(middle[:, None])},
             {"forest's low": low, "forest's high": high},

@@ -17,6 +17,7 @@ from semdb.relations.witnesses.testimony import Target, Testimony, shortlist
 
 NEIGHBOURS = 10
 CHUNK = 256
+GROUP = 16
 WORTH_THREADS = 2000
 
 
@@ -105,11 +106,22 @@ class Hop:
 
 
 def _nearest(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count = min(NEIGHBOURS, likeness.shape[1])
-    best = np.argpartition(likeness, -count, axis=1)[:, -count:]
-    order = np.argsort(-np.take_along_axis(likeness, best, axis=1), axis=1)
-    best = np.take_along_axis(best, order, axis=1)
-    return best, np.take_along_axis(likeness, best, axis=1)
+    rows, width = likeness.shape
+    among, groups = np.broadcast_to(np.arange(width), likeness.shape), width // GROUP
+    if groups > 2 * NEIGHBOURS:
+        # The best lie in the groups with the best maxima, and those are far quicker to find.
+        maxima = likeness[:, : groups * GROUP].reshape(rows, GROUP, groups).max(axis=1)
+        members = _greatest(maxima)[:, :, None] + groups * np.arange(GROUP)
+        among = np.hstack([members.reshape(rows, -1), among[:, groups * GROUP :]])
+        likeness = np.take_along_axis(likeness, among, axis=1)
+    best = _greatest(likeness)
+    return np.take_along_axis(among, best, axis=1), np.take_along_axis(likeness, best, axis=1)
+
+
+def _greatest(values: np.ndarray) -> np.ndarray:
+    count = min(NEIGHBOURS, values.shape[1])
+    best = np.argpartition(values, -count, axis=1)[:, -count:]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(values, best, 1), 1), 1)
 
 
 def _solve(

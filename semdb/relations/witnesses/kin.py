@@ -10,17 +10,15 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from semdb.relations.choices import Choices
-from semdb.relations.features.hashing import keys_of, positions, ranges
+from semdb.relations.features.hashing import ranges
 from semdb.relations.witnesses.testimony import Testimony
 from semdb.relations.witnesses.votes import ballot
 
 
 def kin_votes(clue: str, bags: pa.Array, choices: Choices) -> Testimony:
     owners, values, counts = _entries(bags)
-    keys = keys_of(choices.values)
-    order = np.argsort(keys)
-    places = positions(keys[order], keys_of(values))
-    owners, counts, places = owners[places >= 0], counts[places >= 0], order[places[places >= 0]]
+    places = choices.places_of(values)
+    owners, counts, places = (each[places >= 0] for each in (owners, counts, places))
     sums = sparse.csr_array((counts, (owners, places)), (len(bags), len(choices)))
     return ballot(clue, sums.sum(axis=1), sums)
 

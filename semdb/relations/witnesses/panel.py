@@ -14,7 +14,7 @@ from semdb.relations.witnesses.hop import Hop
 from semdb.relations.witnesses.metric import Metric
 from semdb.relations.witnesses.search import learn_metric
 from semdb.relations.witnesses.testimony import Target, Testimony
-from semdb.relations.witnesses.votes import Votes
+from semdb.relations.witnesses.votes import Coded, Crowd, Votes
 
 FEW_ANCHORS = 3000
 MOST_ANCHORS = 9000
@@ -25,24 +25,34 @@ MOSTLY_WORDING = 0.5
 @dataclass
 class Panel:
     hop: Hop
+    wording: Hop | None
+    """A second hop, on the words alone."""
     votes: Votes
     measures: Measures
     forest: Forest
 
     @classmethod
     def learn(
-        cls, examples: Examples, everyone: Target
+        cls, examples: Examples, everyone: Target, coded: Coded
     ) -> tuple[Panel, np.ndarray, Testimony, np.ndarray]:
-        """The panel; the examples to judge it on; its held-out testimony and their measures."""
+        """The panel; the examples to judge it on; its held-out testimony and their measures.
+
+        `coded` turns further answers into numbers like those of `everyone`.
+        """
         rows, target = examples.rows, everyone.take(slice(len(examples.rows)))
-        metric, kept = learn_metric(examples, target)
+        (metric, *worded), kept = learn_metric(examples, target)
         anchors = _anchors(metric, examples)
         judged = examples.judged(anchors)
-        hop, hop_said = Hop.learn(
-            metric, rows.take(judged, metric.views), target.take(judged), anchors
-        )
+
+        def learn_hop(metric: Metric) -> tuple[Hop, Testimony]:
+            return Hop.learn(metric, rows.take(judged, metric.views), target.take(judged), anchors)
+
+        hop, hop_said = learn_hop(metric)
+        wording, wording_said = learn_hop(*worded) if worded else (None, None)
         polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
-        votes, votes_said = Votes.learn(polled, rows.values, target, (examples.crowd, everyone))
+        votes, votes_said = Votes.learn(
+            polled, rows.values, target, Crowd(examples, everyone, coded)
+        )
         weighty = {(view.clue, view.way) for view in metric.views}
         ranks = [
             view
@@ -54,13 +64,14 @@ class Panel:
         measures = Measures.learn(ranks, list(zip(metric.views, metric.shares, strict=True)), rows)
         measured = measures.of(rows)
         forest, forest_said = Forest.learn(measured, target)
-        testimony = Testimony.of_all([hop_said, forest_said.take(judged), votes_said.take(judged)])
-        return cls(hop, votes, measures, forest), judged, testimony, measured[judged]
+        said = [hop_said, forest_said.take(judged), votes_said.take(judged), _aside(wording_said)]
+        panel = cls(hop, wording, votes, measures, forest)
+        return panel, judged, Testimony.of_all(said), measured[judged]
 
     def hear(self, rows: Rows) -> tuple[Testimony, np.ndarray]:
         measured = self.measures.of(rows)
         said = [self.hop.hear(rows), self.forest.hear(measured), self.votes.hear(rows.values)]
-        return Testimony.of_all(said), measured
+        return Testimony.of_all([*said, _aside(self.wording and self.wording.hear(rows))]), measured
 
     def reliance(self) -> dict[str, float]:
         """Each clue's share in making two rows alike, the greatest first."""
@@ -68,6 +79,13 @@ class Panel:
         for view, share in zip(self.hop.metric.views, self.hop.metric.shares, strict=True):
             shares[view.clue] = shares.get(view.clue, 0) + float(share)
         return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
+
+
+def _aside(said: Testimony | None) -> Testimony:
+    if said is None:
+        return Testimony()
+    likeness = {"likeness in wording": said.facts["likeness"]}
+    return Testimony({"hop on wording": said.scores["hop"]}, likeness)
 
 
 def _anchors(metric: Metric, examples: Examples) -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -27,6 +29,7 @@ BEARABLE_LOSS = 0.005
 
 MOST_MEANINGS = 3
 LEAST_WORDING = 0.01
+DROWNED = 0.75
 SMALL_TABLE = 500
 UNTRIED_SHARE = 0.1
 LEAST_GAIN = 0.006
@@ -35,8 +38,8 @@ LETTERS_A_PERCENT = 100_000
 BEST_GAIN = 0.3
 
 
-def learn_metric(examples: Examples, target: Target) -> tuple[Metric, set[str]]:
-    """The metric, and the clues that are worth any witness's time."""
+def learn_metric(examples: Examples, target: Target) -> tuple[list[Metric], set[str]]:
+    """The metric, perhaps a second of wording alone, and the clues worth any witness's time."""
     # Alphabetical order tells codes apart. Among words, it is only something to split on.
     codes = {view.clue for view in examples.views if view.way == "letters"}
     codes -= {view.clue for view in examples.views if view.way == "phrases"}
@@ -44,7 +47,9 @@ def learn_metric(examples: Examples, target: Target) -> tuple[Metric, set[str]]:
     own = {clue.name for clue in examples.clues if clue.is_own}
     search = Search(compared or examples.views, own, examples.rows, target)
     search.descend()
-    wording = {clue: search.worth_of_wording(clue) for clue in examples.unfamiliar}
+    wording = {
+        clue: search.worth(partial(_is_wording, clues={clue})) for clue in examples.unfamiliar
+    }
     telling = {clue for clue in wording if wording[clue] >= LEAST_WORDING}
     # Among many independent examples, words that say nothing have no meaning that does.
     hopeful = telling if len(np.unique(examples.units)) > SMALL_TABLE else wording
@@ -56,7 +61,13 @@ def learn_metric(examples: Examples, target: Target) -> tuple[Metric, set[str]]:
     for clue in [c for c in costs if costs[c] < BEST_GAIN][:MOST_MEANINGS]:
         if examples.may_encode():
             search.attempt(Meaning(clue), 0 if clue in telling else UNTRIED_SHARE, costs[clue])
-    return search.metric(telling), {view.clue for view in search.views}
+    metrics, kept = [search.metric(telling)], {view.clue for view in search.views}
+    # Other clues drown the wording where they say much, yet it may be right where they are wrong.
+    worded = np.array([_is_wording(view, telling) for view in search.views])
+    if worded.any() and search.shares[worded].sum() < DROWNED * search.shares.sum():
+        search.narrow(worded)
+        metrics.append(search.metric(telling))
+    return metrics, kept
 
 
 def _least_gain(examples: Examples, clue: str) -> float:
@@ -140,10 +151,17 @@ class Search:
         weights = shares / self.spreads
         return float(np.mean(side_by_side(lambda t: t.error(weights, self.noise), self.trials)))
 
-    def worth_of_wording(self, clue: str) -> float:
-        """By what share the error grows without the clue's letters and phrases."""
-        others = [not _is_wording(view, {clue}) for view in self.views]
+    def worth(self, of: Callable[[View], bool]) -> float:
+        """By what share the error grows without those views."""
+        others = [not of(view) for view in self.views]
         return self.error(self.shares * others) / max(self.error(self.shares), 1e-9) - 1
+
+    def narrow(self, kept: np.ndarray) -> None:
+        """Begins again with some of the views."""
+        self.views = [view for view, keep in zip(self.views, kept, strict=True) if keep]
+        self.trials = [replace(trial, distances=trial.distances[kept]) for trial in self.trials]
+        self.shares, self.spreads = np.full(kept.sum(), 1 / kept.sum()), self.spreads[kept]
+        self.descend()
 
     def metric(self, telling: set[str]) -> Metric:
         """Without as many of the slight views as can go unmissed, since tokens are slow."""

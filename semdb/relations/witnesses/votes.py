@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from semdb.relations.examples import Examples
 from semdb.relations.features.hashing import MISSING, keys_of, mix, positions
+from semdb.relations.holdout import FOLDS
 from semdb.relations.witnesses.testimony import Target, Testimony, at, one_hot, scaled, shortlist
 
 MOST_POLLS = 7
@@ -17,6 +20,8 @@ PAIRED = 4
 MOST_PAIRS = 3
 PRIOR_VOTERS = 2
 LEAST_WORTH = 0.002
+
+Coded = Callable[[pa.Array], np.ndarray]
 
 
 @dataclass
@@ -29,24 +34,27 @@ class Tally:
 
     @classmethod
     def learn(
-        cls, keys: np.ndarray, target: Target, first: int
+        cls, keys: np.ndarray, target: Target, first: int, counts: np.ndarray | None = None
     ) -> tuple[Tally, np.ndarray, sparse.csr_array]:
-        """The tally, and for the `first` examples the voters and sums from other folds."""
+        """The tally, and for the `first` examples the voters and sums from other folds.
+
+        An example may stand for several, as its entry in `counts` says.
+        """
+        answers = target.matrix if counts is None else scaled(target.matrix, counts)
         known, places = np.unique(keys, return_inverse=True)
-        cells, own = np.unique(
-            places * (target.folds.max() + 1) + target.folds, return_inverse=True
-        )
-        voters, sums = np.bincount(places), one_hot(places, len(known)).T.tocsr() @ target.matrix
-        tally = cls(
-            known, voters * (known != MISSING), sums if target.is_numeric else shortlist(sums)
-        )
-        own_sums = one_hot(own, len(cells)).T.tocsr() @ target.matrix
-        key_of_cell = cells // (target.folds.max() + 1)
-        others = tally.sums[key_of_cell] - own_sums
+        sums = one_hot(places, len(known)).T.tocsr() @ answers
+        voters = np.bincount(places, counts) * (known != MISSING)
+        tally = cls(known, voters, sums if target.is_numeric else shortlist(sums))
+
+        folds = target.folds.max() + 1
+        cells, own = np.unique(places * folds + target.folds, return_inverse=True)
+        asked, which = np.unique(own[:first], return_inverse=True)
+        own_sums = one_hot(own, len(cells)).T.tocsr()[asked] @ answers
+        others = tally.sums[cells[asked] // folds] - own_sums
         if not target.is_numeric:
             others = others.maximum(0)
-        other_voters = (tally.voters[key_of_cell] - np.bincount(own)).clip(min=0)
-        return tally, other_voters[own[:first]], others[own[:first]]
+        other_voters = voters[cells[asked] // folds] - np.bincount(own, counts)[asked]
+        return tally, other_voters.clip(min=0)[which], others[which]
 
     def of(self, keys: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         places = positions(self.keys, keys)
@@ -54,8 +62,31 @@ class Tally:
 
 
 def ballot(name: str, voters: np.ndarray, sums: sparse.csr_array) -> Testimony:
-    shares = scaled(sums, (voters > 0) / np.maximum(voters, 1))
+    shares = scaled(sums, (voters > 0) / np.maximum(voters, 1e-9))
     return Testimony({f"votes {name}": shares}, {f"voters {name}": voters.astype(np.float32)})
+
+
+@dataclass
+class Crowd:
+    """The examples and all further rows, in the clues that have too many values for a sample."""
+
+    examples: Examples
+    target: Target
+    coded: Coded
+
+    def knows(self, clues: list[str]) -> bool:
+        return set(clues) <= set(self.examples.crowd.column_names)
+
+    def tally(self, clues: list[str]) -> tuple[Tally, np.ndarray, sparse.csr_array]:
+        keys, target, counts = _keys(self.examples.crowd, clues), self.target, None
+        if len(clues) == 1 and (census := self.examples.census.get(clues[0])):
+            counts = np.append(np.ones(len(keys)), census["count"])
+            keys = np.append(keys, _keys(census, ["value"]))
+            answers = np.append(target.answers, self.coded(census["answer"].combine_chunks()))
+            # They have a fold of their own, which is never held out.
+            folds = np.append(target.folds, np.full(len(census), FOLDS))
+            target = Target(answers, target.choices, folds)
+        return Tally.learn(keys, target, len(self.examples.rows), counts)
 
 
 @dataclass
@@ -74,21 +105,18 @@ class Votes:
 
     @classmethod
     def learn(
-        cls, clues: list[str], examples: pa.Table, target: Target, crowd: tuple[pa.Table, Target]
+        cls, clues: list[str], examples: pa.Table, target: Target, crowd: Crowd
     ) -> tuple[Votes, Testimony]:
-        """Polls on the clues, and pairs of clues, that say most.
-
-        The `crowd` begins with the examples, and goes on with more rows in the clues that it has.
-        """
+        """Polls on the clues, and pairs of clues, that say most."""
         keys = {clue: keys_of(examples[clue].combine_chunks()) for clue in clues}
         tried = []
 
         def attempt(names: list[str]) -> None:
-            if set(names) <= set(crowd[0].column_names):
-                voting, answers = _keys(crowd[0], names), crowd[1]
+            if crowd.knows(names):
+                tally, voters, sums = crowd.tally(names)
             else:
-                voting, answers = _joint([keys[name] for name in names]), target
-            tally, voters, sums = Tally.learn(voting, answers, len(examples))
+                voting = _joint([keys[name] for name in names])
+                tally, voters, sums = Tally.learn(voting, target, len(examples))
             poll = Poll(names, tally)
             if (worth := _worth(voters, sums, target)) > LEAST_WORTH:
                 tried.append((worth, poll, ballot(poll.name, voters, sums)))

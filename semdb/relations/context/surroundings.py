@@ -1,0 +1,133 @@
+"""What surrounds a row in a network: the cells and answers of the rows that a short random walk
+from it reaches, each weighted by how likely it is to be reached."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from semdb.relations.context.bags import as_bags
+from semdb.relations.context.clues import Clue, clue_sql, kind_of
+from semdb.relations.context.networks import Network
+from semdb.relations.context.walks import Walk
+from semdb.relations.features.hashing import keys_of, mix, positions, ranges
+from semdb.relations.features.views import count_tokens
+from semdb.relations.witnesses.testimony import leading, one_hot, scaled
+from semdb.tables.connection import Connection
+from semdb.tables.recorded import recorded
+from semdb.tables.rows import ROW
+from semdb.tables.schema import Column
+from semdb.tables.values import value_sql
+
+STEPS = 8
+# Dropping slight chances bounds the work for a row, however large the network.
+LEAST_CHANCE = 0.002
+MOST_NEIGHBOURS = 50
+MOST_CELLS = 12
+MOST_TOKENS = 256
+CHUNK = 2000
+
+
+class Surroundings:
+    up: Walk = ()
+
+    def __init__(self, connection: Connection, network: Network, target: Column) -> None:
+        told = [c for c in network.table.columns if c.role in ("text", "category", "number")]
+        told = [c for c in told if c != target and c.distinct > 1][:MOST_CELLS]
+        cells = "".join(f", {clue_sql(column, 't')} AS c{i}" for i, column in enumerate(told))
+        # In an order that their content decides, lest sums be rounded differently.
+        nodes = connection.arrow(f"""
+            SELECT {ROW} AS row, {network.lot("t")} AS lot, {value_sql(target, "t")} AS answer
+                {cells}
+            FROM {recorded(connection, network.table)} t ORDER BY lot, row""").combine_chunks()
+        rows, lots, answers, *columns = (column.combine_chunks() for column in nodes.columns)
+        self._order = np.argsort(rows.to_numpy())
+        self._rows = rows.to_numpy()[self._order]
+        edges = network.edges(connection, [])
+        starts, ends = (self._nodes(edges[side].to_numpy()) for side in ("start", "end"))
+        self._moves, self._degrees = _moves(starts, ends, lots.to_numpy())
+
+        coded = answers.dictionary_encode()
+        places = coded.indices.fill_null(-1).to_numpy()
+        self._answers = one_hot(places, len(coded.dictionary)), coded.dictionary
+        self._cells = [_spreadable(*pair) for pair in zip(told, columns, strict=True)]
+        self.clues = [Clue(f"{target.name} along {network.name}", "kin", is_spread=True)] + [
+            Clue(
+                f"{column.name} along {network.name}",
+                "number" if kind_of(column) == "number" else "bag",
+                is_spread=True,
+            )
+            for column in told
+        ]
+
+    def about(self, owners: np.ndarray) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+        nodes = self._nodes(owners)
+        parts = [self._about(nodes[i : i + CHUNK]) for i in range(0, len(nodes) or 1, CHUNK)]
+        columns, digests = zip(*parts, strict=True)
+        return list(map(pa.chunked_array, zip(*columns, strict=True))), np.concatenate(digests)
+
+    def _nodes(self, rows: np.ndarray) -> np.ndarray:
+        return self._order[positions(self._rows, rows)]
+
+    def _about(self, nodes: np.ndarray) -> tuple[list[pa.Array], np.ndarray]:
+        reach = self._reach(nodes)
+        others = reach.copy()
+        others.data[others.indices == np.repeat(nodes, np.diff(others.indptr))] = 0
+        answers, digests = as_bags(others @ self._answers[0], self._answers[1])
+        columns = [answers]
+        for matrix, tokens in self._cells:
+            if tokens is None:
+                sums, weights = (reach @ matrix).toarray().T
+                column = pa.array(sums / weights.clip(min=1e-9), mask=weights == 0)
+                more = keys_of(column)
+            else:
+                column, more = as_bags(_strongest(reach @ matrix).power(2), tokens)
+            columns, digests = [*columns, column], mix(digests, more)
+        return columns, digests
+
+    def _reach(self, nodes: np.ndarray) -> sparse.csr_array:
+        """How close each row of the table is to each of these. A neighbour has about 1."""
+        chances = one_hot(nodes, len(self._rows))
+        reach = chances * 0
+        for _ in range(STEPS):
+            chances = chances @ self._moves
+            chances.data[chances.data < LEAST_CHANCE] = 0
+            chances.eliminate_zeros()
+            reach += chances
+        reach.sort_indices()
+        # A row that every walk reaches says little about where this one began.
+        reach.data /= np.sqrt(self._degrees[reach.indices])
+        return scaled(reach, self._degrees[nodes] ** 0.5)
+
+
+def _moves(
+    starts: np.ndarray, ends: np.ndarray, lots: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """The chance of each step, where a walk may also stay put; and each row's choice of steps."""
+    count = len(lots)
+    joined = sparse.csr_array((np.ones(len(starts), np.float32), (starts, ends)), (count, count))
+    owners, places = ranges(np.diff(joined.indptr))
+    order = np.lexsort((mix(lots[owners], lots[joined.indices]), -joined.data, owners))
+    joined.data[order] = places < MOST_NEIGHBOURS
+    moves = joined + sparse.eye_array(count, dtype=np.float32, format="csr")
+    degrees = np.diff(moves.indptr).astype(np.float32)
+    return scaled(moves, 1 / degrees), degrees
+
+
+def _spreadable(column: Column, cells: pa.Array) -> tuple[sparse.csr_array, pa.Array | None]:
+    """Each row's tokens, and what they are; or its number, and whether it has one."""
+    if kind_of(column) == "number":
+        numbers = cells.to_numpy(zero_copy_only=False)
+        return sparse.csr_array(np.column_stack([np.nan_to_num(numbers), ~np.isnan(numbers)])), None
+    hashes, counts, which = count_tokens(cells, "words" if column.role == "text" else "value")
+    counts.data = np.sqrt(counts.data)
+    return scaled(counts, counts.power(2).sum(axis=1) ** -0.5)[which], pa.array(hashes)
+
+
+def _strongest(weights: sparse.csr_array) -> sparse.csr_array:
+    weights.sort_indices()
+    most = min(MOST_TOKENS, np.diff(weights.indptr).max(initial=0))
+    columns, values = leading(weights, most)
+    bounds = np.append(0, np.cumsum(np.sum(columns >= 0, axis=1)))
+    return sparse.csr_array((values[columns >= 0], columns[columns >= 0], bounds), weights.shape)
