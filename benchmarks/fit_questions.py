@@ -17,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import question_cases
 from questions import holds, split_of
 from scipy import sparse
 from scipy.optimize import minimize
@@ -33,34 +34,42 @@ from semdb.sql import run
 
 MOST_READINGS, MOST_ROWS, FOLDS, FEWEST_DATABASES = 8, 501, 4, 3
 PULL, SMALLEST_CHANGE = 3.0, 0.05
-DROPPED_SHARE, UNANSWERABLE_WEIGHT = 0.15, 0.7
+DROPPED_SHARE = 0.15
+WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 4, "own, to decline": 4}
 
 
-def candidates(db, text, entry, verdicts):
+def candidates(db, text, entry, verdicts, hops=False):
     """Each reading's features and SQL, with the verdict on its rows."""
     listed = []
     with db._workspace.reading() as library:
         linker = Linker.of(library)
-        for reading in readings(Mentions(linker, Question(text), hops=False))[:MOST_READINGS]:
+        for reading in readings(Mentions(linker, Question(text), hops))[:MOST_READINGS]:
             cells = cells_for(linker, reading.query)
             query = str(statement(cells, with_bars(cells, reading.query, [])))
             key = f"{entry['db']} {entry['sql']} {query}"
             if key not in verdicts:
-                rows = run(library, f"FROM ({query}) LIMIT {MOST_ROWS}").fetchall()
-                verdicts[key] = verdict(rows, entry)
+                rows = run(
+                    library, f"FROM ({query}) LIMIT {max(MOST_ROWS, len(entry['rows']) + 1)}"
+                ).fetchall()
+                verdicts[key] = verdict(rows, entry) | {"outline": outline(rows)}
             listed.append({"features": reading.features, "sql": query} | verdicts[key])
     return listed
 
 
 def verdict(rows, entry):
-    """The gold SQL often repeats a row for each one joined to it, where semdb lists it once."""
+    """The best grade is taken for the truth. Gold SQL often repeats rows that semdb lists once."""
     gold = entry["rows"]
+    if entry["db"] in question_cases.DATABASES:
+        right = bool(gold) and question_cases.holds(rows, gold, entry["ordered"])
+        return {"right": right, "grade": right}
     right = holds(rows, gold, entry["ordered"])
     close = right or holds(list(set(map(str_row, rows))), list(set(map(str_row, gold))), False)
+    return {"right": right, "grade": close and 1 + right + 2 * (len(rows[0]) == len(gold[0]))}
+
+
+def outline(rows):
     columns = (str(sorted(map(str, column))) for column in zip(*rows, strict=True))
-    outline = [zlib.crc32(column.encode()) for column in columns] or [0]
-    grade = close and 1 + right + 2 * (len(rows[0]) == len(gold[0]))
-    return {"right": right, "grade": grade, "outline": outline}
+    return [zlib.crc32(column.encode()) for column in columns] or [0]
 
 
 def str_row(row):
@@ -97,6 +106,17 @@ def gather(folder, entries, verdicts):
                     yield entry | {"field": "unanswerable", "readings": found}
 
 
+def gather_own(db, name, verdicts):
+    """Analysts ask more tersely than Spider does, and of things that it never asks."""
+    for kind in ("recorded", "training"):
+        for case in question_cases.cases(name, kind):
+            query = case.get("sql", "")
+            rows = db.sql(query).fetchall() if query else []
+            entry = case | {"db": name, "sql": query, "rows": rows, "ordered": case.get("ordered")}
+            found = candidates(db, case["question"], entry, verdicts, hops=True)
+            yield entry | {"field": "own" if query else "own, to decline", "readings": found}
+
+
 class Problem:
     """A row for each reading, and one of zeros for declining each question."""
 
@@ -117,9 +137,7 @@ class Problem:
         shape = len(rows), len(self.names)
         self.x = sparse.csr_array((np.ones(ends[-1]), np.concatenate(rows), ends), shape)
         self.right, self.owner = np.array(self.right), np.array(self.owner)
-        self.weight = np.array(
-            [UNANSWERABLE_WEIGHT if q["field"] == "unanswerable" else 1 for q in asked]
-        )
+        self.weight = np.array([WEIGHTS[question["field"]] for question in asked])
 
     def chances(self, weights):
         odds = np.exp(np.clip(self.x @ weights, -80, 80))
@@ -143,7 +161,10 @@ def outcome(ranked):
 
 
 def report(asked, problem):
-    folds = np.array([zlib.crc32(question["db"].encode()) // 4 % FOLDS for question in asked])
+    fold_of = {name: fold for fold, name in enumerate(question_cases.DATABASES)}
+    folds = np.array(
+        [fold_of.get(q["db"], zlib.crc32(q["db"].encode()) // 4 % FOLDS) for q in asked]
+    )
     chances = np.zeros(len(problem.owner))
     for fold in range(FOLDS):
         held = (folds == fold)[problem.owner]
@@ -178,6 +199,9 @@ def main():
     cache = args.work / "verdicts.json"
     verdicts = json.loads(cache.read_text()) if cache.exists() else {}
     asked = list(gather(args.folder, entries, verdicts))
+    for name in question_cases.DATABASES:
+        with question_cases.database(name) as db:
+            asked += gather_own(db, name, verdicts)
     cache.write_text(json.dumps(verdicts))
     problem = Problem(asked)
     report(asked, problem)

@@ -7,7 +7,7 @@ from typing import Any
 
 from semdb import sql
 from semdb.english.linking.mentions import Linker
-from semdb.english.meaning import Compare, Field, Quartile, Query, compares, field_of, homes
+from semdb.english.meaning import Compare, Field, Quartile, Query, compares, field_of
 from semdb.english.writing.cells import Cells
 from semdb.english.writing.paraphrase import paraphrase
 from semdb.english.writing.predicting import guessable, statement
@@ -40,11 +40,10 @@ def answer(linker: Linker, query: Query, predict: bool, passed: list[str]) -> Re
 
 
 def cells_for(linker: Linker, query: Query) -> Cells:
-    tables = {term.home for term in query.terms()} | {t for c in query.where for t in homes(c)}
-    tested = (test.term for part in query.where for test in compares(part))
-    has_via = any(field and field.via for field in map(field_of, (*query.terms(), *tested)))
-    qualified = bool(query.links or tables - {query.outputs[0].home} or has_via)
-    return Cells(linker.catalog, linker.values.is_messy, qualified)
+    tests = [test for part in query.where + query.share for test in compares(part)]
+    sides = [*query.terms(), *(side for test in tests for side in (test.term, test.operand))]
+    has_via = any(field and field.via for field in map(field_of, sides))
+    return Cells(linker.catalog, linker.values.is_messy, qualified=bool(query.links or has_via))
 
 
 def with_bars(cells: Cells, part: Any, notes: list[str]) -> Any:

@@ -30,21 +30,21 @@ class Speller:
         return tuple(w for w in words if w not in word_set("thesaurus", "idle")) or tuple(words)
 
     def _spelt_out(self, part: str) -> str:
-        if part in _abbreviations() or _is_whole(part):
+        if part in _abbreviations() or is_whole(part):
             return _abbreviations().get(part, part)
         meant = {base(word): word for word in self._table_words if word.startswith(part)}
         return next(iter(meant.values())) if len(meant) == 1 and len(part) > 2 else part
 
     def _split(self, run: str) -> list[str]:
         """Into the fewest known parts. The first may be the start of a table's name."""
-        if _is_whole(run) or len(run) > LONGEST_RUN:
+        if is_whole(run) or len(run) > LONGEST_RUN:
             return [run]
         best: dict[int, list[str]] = {0: []}
         for end in range(1, len(run) + 1):
             ways = [
                 [*parts, run[start:end]]
                 for start, parts in best.items()
-                if _is_whole(run[start:end])
+                if is_whole(run[start:end])
                 or (not start and any(word.startswith(run[:end]) for word in self._table_words))
             ]
             if ways:
@@ -56,7 +56,7 @@ def pieces(name: str) -> list[str]:
     return [fold(piece) for piece in _PIECE.findall(name) if fold(piece)]
 
 
-def _is_whole(part: str) -> bool:
+def is_whole(part: str) -> bool:
     return part in _abbreviations() or part in _SHORT_WORDS or is_word(part)
 
 

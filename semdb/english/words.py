@@ -80,7 +80,13 @@ def is_word(word: str) -> bool:
     return len(word) > 3 and len(gazetteer().entries([word, word.removesuffix("s")])[1]) > 0
 
 
+def is_participle(word: str) -> bool:
+    """Whether it is a form of a verb such as "sold" or "costing". Some nouns look the same."""
+    is_irregular = word in _regular() and _regular()[word] not in data("lexicon")["irregular nouns"]
+    return is_irregular or (len(word) > 4 and re.search("([^e]ed|ing)$", word) is not None)
+
+
 @cache
 def _regular() -> dict[str, str]:
-    forms = data("lexicon")["irregular"]
+    forms = data("lexicon")["irregular nouns"] | data("lexicon")["irregular verbs"]
     return {form: word for word, listed in forms.items() for form in phrases(listed)}

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import dropwhile
 
-from semdb.english.composing import filters, implied, ranking
+from semdb.english.composing import filters, implied, ranking, wording
 from semdb.english.composing.draft import Draft, Misfit
 from semdb.english.joins import Tree
 from semdb.english.meaning import (
@@ -28,62 +27,25 @@ from semdb.english.meaning import (
     homes,
 )
 from semdb.english.parsing.clauses import Each, Marker, Noun, Rival, Show, Sort, Test, home_of
-from semdb.english.parsing.comparing import direction
+from semdb.english.parsing.comparing import direction, kind_of
 from semdb.english.parsing.search import MOST_TABLES, tree_features
 from semdb.english.weights import Features
 
 
 def compose(draft: Draft) -> Query:
-    for part in (part for part in draft.parts if part.marks("limit")):
-        before, after = draft.before(part)[:1], draft.after(part)[:1]
-        if (
-            not after
-            or after[0].joint.name != "none"
-            or (before and before[0].noun and part.joint.name == "none")
-        ):
-            raise Misfit
+    wording.check(draft)
     implied.supply(draft)
-    draft.features += _neighbourhood(draft)
+    draft.features += wording.features(draft)
     draft.links = draft.choose(_trees(draft)).links
     filters.close_rivals(draft)
     groups = tuple(dict.fromkeys(part.noun for part in draft.of_kind(Each) if part.noun))
     query = ranking.rank(draft, Query(_outputs(draft), draft.links, groups=groups))
     filters.close_negations(draft)
     query = replace(query, where=filters.connected(draft, draft.parts))
-    for step in (_sorted, _shared, _side_by_side, _grouped, _with_things, _made_distinct):
+    for step in (_sorted, _shared, _side_by_side, _tallied, _grouped, _with_things, _made_distinct):
         query = step(draft, query)
     draft.features += _features(draft, query)
     return query
-
-
-def _neighbourhood(draft: Draft) -> Iterator[str]:
-    """How each field and test stands to the rows that it is said of: "the name of the shop"."""
-    catalog = draft.catalog
-    for part in draft.parts:
-        is_shown, home = isinstance(part.clause, Show), home_of(part.clause)
-        if not home or isinstance(part.term, Rows):
-            continue
-        kind = "shown" if is_shown else type(part.clause).__name__
-        later = dropwhile(lambda p: isinstance(p.clause, Show | Test | Marker), draft.after(part))
-        owner = next(later, None) if is_shown else None
-        side = "after"
-        if not (owner and isinstance(owner.term, Rows)):
-            owner, side = (
-                next((p for p in draft.before(part) if isinstance(p.term, Rows)), None),
-                "before",
-            )
-        if owner and owner.term:
-            relation = catalog.joins.relation(owner.term.home, home)
-            yield f"{kind} {type(part.term).__name__} of the {relation} table to the rows {side}"
-            field = field_of(part.term)
-            if field and is_shown and set(catalog.profile(field).words) & {"name", "id"}:
-                yield f"name or id of the same table as the rows {side}: {relation == 'same'}"
-            if (
-                field in catalog.labels(home)
-                and isinstance(part.clause, Test)
-                and relation == "same"
-            ):
-                yield f"own label tested after ({part.joint.name})"
 
 
 def _trees(draft: Draft) -> Iterator[tuple[Tree, Features]]:
@@ -179,6 +141,20 @@ def _side_by_side(draft: Draft, query: Query) -> Query:
     return query
 
 
+def _tallied(draft: Draft, query: Query) -> Query:
+    """ "Orders per month" are counted, and "cost by crew" is summed."""
+    if not query.groups or query.aggregates or query.top or len(query.outputs) > 1:
+        return query
+    [term] = query.outputs
+    assert not isinstance(term, Aggregate)
+    figure = Aggregate("count" if isinstance(term, Rows) else "sum", term)
+    is_amount = isinstance(term, Rows) or kind_of(draft.catalog, term) == "number"
+    if is_amount and all(ranking.varies(draft, group, figure) for group in query.groups):
+        if draft.either(f"a {figure.function} goes unsaid", type(query.groups[0]).__name__):
+            return replace(query, outputs=(figure,))
+    return query
+
+
 def _grouped(draft: Draft, query: Query) -> Query:
     figures = [term for term in query.terms() if isinstance(term, Aggregate)]
     plain = tuple(term for term in query.outputs if not isinstance(term, Aggregate))
@@ -198,7 +174,9 @@ def _grouped(draft: Draft, query: Query) -> Query:
         query = replace(query, groups=ranking.with_rows(draft, plain, figures[0]))
         draft.features.append(f"groups go unsaid, for a {figures[0].function}")
     if query.groups and not any(ranking.varies(draft, g, figures[0]) for g in query.groups):
-        raise Misfit
+        if figures[0].function == "count" or not draft.of_kind(Each):
+            raise Misfit
+        draft.features.append("each group is one row")
     _check_no_repeats(draft, query, figures)
     if any(isinstance(order.term, Field) and order.term not in plain for order in query.order):
         if not query.groups:
@@ -233,7 +211,13 @@ def _with_things(draft: Draft, query: Query) -> Query:
         )
         assert noun
         if isinstance(noun, Field):
-            is_used = noun in query.terms() or noun in _fields(query.where)
+            fields = [*filter(None, map(field_of, query.terms())), *_fields(query.where)]
+            link = draft.catalog.link_of(noun)
+            is_used = noun in fields or any(
+                link and getattr(f, "via", None) == link for f in fields
+            )
+            if link and link.table == link.parent and not is_used:
+                raise Misfit
             if not (is_used or draft.catalog.link_of(noun)):
                 raise Misfit
             draft.features.append(f"a field is only spoken of, and used: {is_used}")

@@ -22,7 +22,7 @@ from semdb.english.meaning import (
     field_of,
     homes,
 )
-from semdb.english.parsing.clauses import Marker, Noun, Rival, Show, Test, home_of
+from semdb.english.parsing.clauses import Noun, Rival, Show, Test, home_of
 from semdb.english.parsing.comparing import kind_of
 from semdb.english.weights import Features
 
@@ -43,6 +43,8 @@ def close_rivals(draft: Draft) -> None:
                 scope = list(takewhile(_goes_on, draft.after(part)))
                 has_tests = any(isinstance(other.clause, Test) for other in scope)
                 if field is None or (needs_rows and not scope):
+                    raise Misfit
+                if needs_rows and not _names_rows(scope):
                     raise Misfit
                 if has_tests and not needs_rows:
                     scope *= draft.either("rival takes the tests", scope[0].joint.name)
@@ -109,6 +111,13 @@ def _all_of(where: tuple[Condition, ...]) -> Condition:
     return where[0] if len(where) == 1 else Junction("AND", where)
 
 
+def _names_rows(scope: list[Placed]) -> bool:
+    """Whether it begins as "Bob" or "any tower in Leeds" does, and says which rows are meant."""
+    tests = [t for p in scope if isinstance(p.clause, Test) for t in compares(p.clause.condition)]
+    is_noun = isinstance(scope[0].term, Rows)
+    return bool(tests) and (is_noun or tests[0].op in ("in", "contains", "is"))
+
+
 def _goes_on(part: Placed) -> bool:
     return (
         isinstance(part.clause, Test | Noun)
@@ -151,7 +160,7 @@ def _denials(
         about = (f"denied of the {place} {type(noun).__name__}",)
         is_direct = all(draft.is_to_one(noun.home, table) for table in tables)
         if where and is_direct:
-            yield _denied(where), (*about, "denied directly")
+            yield from [(_denied(where), (*about, "denied directly"))] * (len(where) == 1)
         elif set(tables) - {noun.home}:
             yield Not(Some(noun.home, tables, where)), (*about, "denied of linked rows")
         if isinstance(noun, Field) and where and not draft.catalog.profile(noun).is_unique:

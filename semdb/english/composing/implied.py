@@ -10,7 +10,6 @@ from semdb.english.joints import NO_JOINT
 from semdb.english.linking.operators import Scale, scale_called
 from semdb.english.meaning import (
     Aggregate,
-    Compare,
     Field,
     Junction,
     Period,
@@ -34,7 +33,7 @@ from semdb.english.parsing.clauses import (
     home_of,
 )
 from semdb.english.parsing.comparing import TEXT_OPS, compared, direction, kind_of
-from semdb.english.parsing.terms import part_of
+from semdb.english.parsing.terms import part_of, through
 from semdb.english.weights import Features
 from semdb.english.words import word_set
 
@@ -61,7 +60,9 @@ def supply(draft: Draft) -> None:
                 part.clause = Show(Aggregate(function, _shared_field(draft, part)))
             case Show(Field(kind="number") as field) if part.joint.name == "and":
                 _share_function(draft, part, field)
-            case Marker("not") if not any(p.term for p in draft.after(part)[:1]):
+            case Noun(Field() as link):
+                _follow_link(draft, part, link)
+            case Marker("not") if not any(home_of(p.clause) for p in draft.after(part)[:1]):
                 _supply_denied(draft, part)
     for part in draft.parts:
         if _UNSAID in _terms(part):
@@ -104,11 +105,22 @@ def _head(draft: Draft, part: Placed) -> Field | Rows | None:
     return None
 
 
+def _beside(draft: Draft, part: Placed, kinds: tuple[str, ...]) -> Field | None:
+    """In "salaries over 500" or "a high fee", no other field can be meant."""
+    after = [p.noun for p in draft.after(part)[:1] if p.joint.name == "none"]
+    before = [p.noun for p in draft.before(part)[:1] if part.joint.name in ("none", "is")]
+    fields = (noun for noun in (*after, *before) if isinstance(noun, Field))
+    return next((field for field in fields if kind_of(draft.catalog, field) in kinds), None)
+
+
 def _candidates(
     draft: Draft, part: Placed, use: str, kinds: tuple[str, ...]
 ) -> Iterator[tuple[Term, Features]]:
     """The terms mentioned elsewhere, then the fields of those kinds in the question's tables."""
     catalog, found = draft.catalog, {}
+    if beside := _beside(draft, part, kinds):
+        yield beside, (f"{use}: the field beside it",)
+        return
     for place, other in [*enumerate(draft.before(part)), *((-1, p) for p in draft.after(part))]:
         term = next(iter(_terms(other)), None)
         is_pending = isinstance(term, Aggregate) and not term.of and term.function != "count"
@@ -125,12 +137,22 @@ def _candidates(
         fields = [f for f in catalog.fields(table) if kind_of(catalog, f) in kinds]
         where = "nearest" if place == 0 else "another" if table in named else "a linked"
         for field in fields:
+            if kinds == TIMED and not _may_date(draft, part, field):
+                continue
             alike = sum(kind_of(catalog, f) == kind_of(catalog, field) for f in fields)
             features = [f"{use}: of {where} table", f"{use}: one of {min(alike, 3)}"]
             features += ["implied field is echoed"] * draft.is_echoed(catalog.profile(field).words)
             features += [f"{use}: after a verb"] * (part.joint.name == "verb")
             found.setdefault(field, tuple(features))
     yield from found.items()
+
+
+def _may_date(draft: Draft, part: Placed, field: Field) -> bool:
+    """ "Sold in 1999" does not speak of the column installed_on."""
+    catalog = draft.catalog
+    telling = set(catalog.profile(field).words) - word_set("thesaurus", "vague")
+    telling -= {*catalog.table_words[field.table], "day"}
+    return "verb" not in part.joint.kinds or not telling or draft.is_echoed(telling)
 
 
 def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options:
@@ -142,6 +164,8 @@ def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options:
         use, kinds = "topic" if how.op == "about" else "searched", ("text",)
     elif isinstance(one, Period):
         use, kinds = "dated", TIMED
+    elif how.op == "=" and scale and scale.name != "age":
+        use = "equalled in a unit"
     elif how.op == "=" and not scale:
         use, kinds = "equalled", ()
     if isinstance(one, Amount) and isinstance(rows := _head(draft, part), Rows):
@@ -244,6 +268,16 @@ def _share_function(draft: Draft, part: Placed, field: Field) -> None:
         case Show(Aggregate(function, Field() as other)) if function != "count" and other != field:
             if draft.either("shares the function", kind_of(draft.catalog, field)):
                 part.clause = Show(Aggregate(function, field))
+
+
+def _follow_link(draft: Draft, part: Placed, column: Field) -> None:
+    """In "the name of Kim's manager", the name is the manager's."""
+    for other in draft.before(part):
+        if isinstance(other.clause, Show) and isinstance(other.term, Field):
+            field = through(draft.catalog, column, other.term)
+            if field and field.via and "of" in draft.after(other)[0].joint.kinds:
+                other.clause = Show(field)
+                draft.features.append("shown by way of a link")
 
 
 def _supply_denied(draft: Draft, part: Placed) -> None:

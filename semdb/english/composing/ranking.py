@@ -83,7 +83,9 @@ def _settle_extremes(draft: Draft) -> None:
                 and not draft.catalog.profile(nouns[0]).is_unique
             )
             reasons = (f"children: {bool(fans_out)}", f"figures: {bool(figures)}")
-            if (fans_out or repeats) and draft.either("ranked by the sum", *reasons):
+            reasons += (f"named a total: {'total' in draft.catalog.profile(field).words}",)
+            is_league = fans_out and (part.clause.count or 1) > 1 and isinstance(nouns[0], Rows)
+            if is_league or ((fans_out or repeats) and draft.either("ranked by the sum", *reasons)):
                 part.clause = replace(part.clause, term=Aggregate("sum", field))
 
 

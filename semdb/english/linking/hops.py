@@ -23,6 +23,7 @@ from semdb.world.climate import described
 SAMPLE, LONGEST_PHRASE = 300, 4
 _NOT_OF = {"city": {"capital"}, "region": {"capital", "population", "region"}}
 _NOT_OF["country"] = {"country", "region"}
+_PLACES = {"citi": "city", "town": "city", "countri": "country", "place": "any", "location": "any"}
 _NAMED = ("continent", "country", "currency", "region")
 
 
@@ -43,6 +44,9 @@ class Hops:
             for field, answers in self._from_teaching(key):
                 yield _item(start, end, field, answers, "taught", *words)
             if self._library.world:
+                for field, kind in self._places.items() if bases(key) in _PLACES else ():
+                    if _PLACES[bases(key)] in (kind, "any"):
+                        yield Item.of(start, end, "column", field, "column of such places")
                 for fact, answers in _from_world(key, is_proper=form != "plain"):
                     for field, kind in self._fact_fields(fact):
                         yield _item(start, end, field, answers, f"fact of a {kind}", *words)

@@ -24,6 +24,8 @@ class Item:
     """The operator that it is, or is built on."""
     doubt: str = ""
     """Why it is a loose match, if it is one or is built on one."""
+    is_verbal: bool = False
+    """It names a column by a verb, as "hired" does."""
 
     @classmethod
     def of(cls, start: int, end: int, symbol: str, meaning: Any, *features: str) -> Item:

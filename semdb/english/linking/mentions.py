@@ -18,7 +18,7 @@ from semdb.english.linking.periods import periods
 from semdb.english.linking.values import Values, shape, spans
 from semdb.english.meaning import Field, Rows
 from semdb.english.tokens import Question
-from semdb.english.words import word_set
+from semdb.english.words import is_participle, word_set
 from semdb.relations.library import Library
 
 MOST_OF_A_SPAN, MARGIN = 7, 5.0
@@ -54,11 +54,16 @@ class Mentions:
         names = list(linker.names.mentions(question))
         close = [item for item in names if item.doubt != "loose"]
         self.placed = {at for item in items + close for at in _within(item)}
+        self._nouns = {i.start for i in (*close, *values) if i.symbol != "column" and not i.doubt}
         loose = [span for span in spans(question) if self._is_loose(*span)]
         items += [*names, *linker.values.loose(question, loose), *self._strings(items, loose)]
-        items += linker.names.by_meaning(question, self._unknown(loose))
+        items += linker.names.by_meaning(question, list(self._unknown(loose)))
         items += self._things()
-        sure = [item for item in items if item.symbol != "string" and item.doubt != "guessed"]
+        sure = [
+            item
+            for item in items
+            if item.symbol not in ("string", "quoted") and item.doubt != "guessed"
+        ]
         self.named = {at for item in sure for at in _within(item)}
         _mark_enclosed(items)
         _mark_rivalled(items)
@@ -89,8 +94,16 @@ class Mentions:
         is_name = all(t.capital or t.kind != "word" or joint_of(t.key) for t in tokens)
         return any(strange) and (is_name or all(strange) or end - start == 2)
 
-    def _unknown(self, loose: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        return [span for span in loose if shape(self.question, *span) == "plain"]
+    def _unknown(self, loose: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """Nouns, which the space may know. An adjective or a state is never guessed at."""
+        tokens, nouns = self.question.tokens, self._nouns
+        for start, end in loose:
+            is_new = not self.placed.intersection(range(start, end))
+            joint = joint_of(tokens[start - 1].key) if start else None
+            is_state = joint == "is" or is_participle(tokens[end - 1].key)
+            is_noun = not is_state and end not in nouns
+            if is_new and is_noun and shape(self.question, start, end) == "plain":
+                yield start, end
 
     def _strings(self, items: list[Item], loose: list[tuple[int, int]]) -> Iterator[Item]:
         """Text to be taken as typed: what is quoted, unknown, or follows "contains" or "about"."""
@@ -107,6 +120,8 @@ class Mentions:
                 known = sum(at in self.placed for at in range(start, end)) if end - start > 1 else 0
                 features = (f"string, {form}", *["string has a known word"] * known)
                 yield Item.of(start, end, "string", question.span(start, end), *features)
+            if form == "quoted":
+                yield Item.of(start, end, "quoted", question.span(start, end))
 
     def _things(self) -> Iterator[Item]:
         for at, token in enumerate(self.question.tokens):
@@ -170,7 +185,7 @@ def _mark_rivalled(items: list[Item]) -> None:
     """A loose match counts for less where the same words have a plain meaning."""
     plain: dict[tuple[int, int], set[str]] = defaultdict(set)
     for item in items:
-        if not item.doubt and item.symbol != "string":
+        if not item.doubt and item.symbol not in ("string", "quoted"):
             plain[item.start, item.end].add(item.symbol if item.symbol in LINKED else "word")
     for item in items:
         rivals = plain[item.start, item.end] - ({item.symbol} if not item.doubt else set())

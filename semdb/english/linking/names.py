@@ -15,8 +15,9 @@ from semdb.english.catalog import Catalog
 from semdb.english.joints import joint_of
 from semdb.english.linking.item import Item
 from semdb.english.meaning import Field, Rows
+from semdb.english.naming import is_whole
 from semdb.english.tokens import Question
-from semdb.english.words import base, bases, data, is_word, root, senses, word_set
+from semdb.english.words import base, bases, data, is_participle, is_word, root, senses, word_set
 
 CLOSE = ("exact", "stem", "joined", "abbreviation")
 LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
@@ -77,6 +78,9 @@ class Names:
                         is_close = all(kind.endswith((*CLOSE, "'")) for kind in kinds)
                         is_whole = name.own <= matched
                         item.doubt = "loose" if not is_close else "" if is_whole else "partial"
+                        item.is_verbal = (
+                            is_participle(question.tokens[start].key) and end - start <= 2
+                        )
                         yield item
 
     def by_meaning(self, question: Question, spans: list[tuple[int, int]]) -> Iterator[Item]:
@@ -87,6 +91,8 @@ class Names:
             bar = max(LEAST_COSINE, np.unique(cosines)[-MOST_BY_MEANING:][0])
             for place in np.flatnonzero(cosines >= bar):
                 name, cosine = self.names[place], cosines[place]
+                if _differ(question.tokens[end - 1].base, name.words[-1]):
+                    continue
                 features = [f"{name.symbol} by meaning", *["meaning +0.05"] * int(cosine * 20 - 7)]
                 features += ["meaning, not the nearest"] * bool(cosine < cosines.max() - 0.01)
                 features += ["meaning, further word"] * (end - start - 1)
@@ -106,8 +112,11 @@ class Names:
             yield from ((start + 1, *match) for match in self.alike(token.key))
         for end in range(start + 2, min(start + 3, len(question)) + 1):
             keys = [token.key for token in question.tokens[start:end]]
-            if base("".join(keys)) in self._using:
-                yield end, (base("".join(keys)),), "joined"
+            for joined in {
+                base("".join(keys)),
+                root(keys[0]) + "".join(keys[1:]),
+            } & self._using.keys():
+                yield end, (joined,), "joined"
             yield from ((end, words, "synonym") for words in self._synonyms(" ".join(keys)))
 
     def _alike(self, word: str) -> list[tuple[tuple[str, ...], str]]:
@@ -115,7 +124,7 @@ class Names:
         if joint_of(word):
             meant = [(base(word),), *(self._synonyms(word) if word in ("from", "to") else ())]
             return [(words, "joining word") for words in meant if words[0] in self._using]
-        if spelt := data("thesaurus")["abbreviations"].get(word):
+        if word != "no" and (spelt := data("thesaurus")["abbreviations"].get(word)):
             found[tuple(bases(spelt).split())] = "exact"
         for other in self._using:
             if kind := likeness(word, other):
@@ -151,9 +160,16 @@ def likeness(word: str, other: str) -> str | None:
     if len(other) >= 3 and word.startswith(other):
         return "prefix" if is_proper else "abbreviation"
     letters = iter(word)
-    if not is_proper and 1 < len(other) <= 4 and other[0] == word[0]:
+    if not is_whole(other) and not is_proper and 1 < len(other) <= 4 and other[0] == word[0]:
         return "contraction" if all(letter in letters for letter in other) else None
     return "compound" if len(word) > 4 and other.endswith(base(word)) else None
+
+
+def _differ(word: str, other: str) -> bool:
+    """Weight and height are near in the space, but the thesaurus knows both, and apart."""
+    alike = senses("synonyms")
+    is_telling = other in alike and other not in word_set("thesaurus", "vague")
+    return is_telling and word in alike and other not in map(bases, alike[word])
 
 
 def _readable(word: str) -> str:
@@ -173,12 +189,12 @@ def _runs(
             continue
         for end, words, kind in steps[at]:
             if matched.isdisjoint(words) and all(w in name.words + name.owner for w in words):
-                if name.own.isdisjoint(words) and matched and words[0] not in name.words:
-                    continue  # a table's name after its column is a phrase of its own
                 role = "owner" if name.own.isdisjoint(words) else name.symbol
                 run = (end, matched | set(words), (*kinds, *[f"{role} word, {kind}"] * (end - at)))
                 stack.append(run)
-                yield run
+                # A table's name after its column is a phrase of its own.
+                if not matched or words[0] in name.words:
+                    yield run
         if matched and question.tokens[at].key in _WITHIN_NAMES:
             stack.append((at + 1, matched, (*kinds, f"name with '{question.tokens[at].key}'")))
 

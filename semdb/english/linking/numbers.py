@@ -15,11 +15,14 @@ MOST_DIGITS = 30
 
 def numbers(question: Question) -> Iterator[Item]:
     ordinals = phrases(data("lexicon")["numbers"]["ordinals"])
+    times = phrases(data("lexicon")["numbers"]["times"])
     keys, start = [*(token.key for token in question.tokens), ""], 0
     while start < len(question):
         key, end = keys[start], start + 1
         if key in ordinals:
             yield Item.of(start, end, "ordinal", ordinals.index(key) + 2)
+        elif key in times:
+            yield Item.of(start, end, "times", Decimal(times.index(key) + 1))
         elif key.isdecimal() and keys[end] in ("nd", "rd", "th") and question.is_glued(end):
             yield Item.of(start, end + 1, "ordinal", int(key))
         elif not question.is_glued(start):
@@ -47,7 +50,7 @@ def _from(question: Question, keys: list[str], start: int) -> list[tuple[int, De
     shorter = [(end, value)] if keys[end] == "m" else []
     while keys[end] in multiples:
         value, end = value * int(multiples[keys[end]]), end + 1
-    return [*shorter, (end, value)]
+    return [*shorter, (end, Decimal(int(value)) if value == int(value) else value)]
 
 
 def _is_signed(question: Question, start: int) -> bool:

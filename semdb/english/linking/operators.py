@@ -43,6 +43,8 @@ def operators(question: Question) -> Iterator[Item]:
         for end in range(start + 1, min(start + LONGEST, len(keys)) + 1):
             phrase = " ".join(keys[start:end])
             for symbol, meaning in _meanings().get(phrase, ()):
+                if symbol == "plain" and keys[start - 1 : start] == ["how"]:
+                    symbol = "asked"
                 length = ("operator word",) * (end - start)
                 item = Item.of(start, end, symbol, meaning, f"{symbol} '{phrase}'", *length)
                 item.cue = phrase
@@ -70,6 +72,8 @@ def _meanings() -> dict[str, list[tuple[str, Any]]]:
         for phrase in phrases(listed):
             found[phrase].append((symbol, meaning or symbol))
     for entry in data("lexicon")["scales"]:
+        for unit in phrases(entry.get("units", "")):
+            found[unit].append(("unit", scale_called(entry["name"])))
         for side, sign in (("up", 1), ("down", -1)):
             scale = scale_called(entry.get("name", "")).times(sign)
             for forms in phrases(entry.get(side, "")):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +16,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from semdb.english.catalog import Catalog
-from semdb.english.joints import joint_of
+from semdb.english.joints import is_verb, joint_of
 from semdb.english.linking.item import Item
 from semdb.english.meaning import Field
 from semdb.english.tokens import Question
@@ -88,11 +90,16 @@ class Values:
                 continue
             for (_, field), spellings in self._cells(self._near(key)).items():
                 yield self._item(question, start, end, field, spellings, "typo")
+            for (_, field), spellings in self._cells(self._shortened(key)).items():
+                if all("." in spelling for spelling in spellings):
+                    yield self._item(question, start, end, field, spellings, "shortened")
             holding = pc.match_substring_regex(self._few["key"], f"(^| ){re.escape(key)}( |$)")
             rows = self._few.filter(holding).group_by("field", use_threads=False)
             for found in rows.aggregate([("text", "count")]).to_pylist():
                 field = self._fields[found["field"]]
                 kind = "part of prose" if self._catalog.profile(field).length > 40 else "part"
+                if kind == "part of prose" and shape(question, start, end) == "plain":
+                    continue
                 item = self._item(question, start, end, field, [text], kind)
                 item.meaning = Value(field, (text,), "contains")
                 item.add(*["part of one value"] * (found["text_count"] == 1))
@@ -155,16 +162,32 @@ class Values:
 
     def _near(self, key: str) -> list[str]:
         """Another number, or a real word that the cells lack, is no slip."""
-        if len(key) < 4 or is_word(key):
+        if len(key) < 4 or (is_word(key) and len(key) < 10):
             return []
-        slips = 1 + (len(key) >= 9)
+        slips = 1 + (len(key) >= 9 and not is_word(key))
         near = process.extract(key, self._keys, scorer=OSA.distance, score_cutoff=slips, limit=3)
         digits = re.findall(r"\d", key)
         return [k for k, far, _ in near if far == near[0][1] and re.findall(r"\d", k) == digits]
 
+    def _shortened(self, key: str) -> list[str]:
+        """The keys whose words begin those of `key`, as "comp sci" does."""
+        words = key.split()
+        first = bisect_left(self._keys, key[:3])
+        return [
+            other
+            for other in takewhile(
+                lambda other: other.startswith(key[:3]), self._keys[first : first + 500]
+            )
+            if len(other.split()) == len(words) and all(map(str.startswith, words, other.split()))
+        ]
+
     def _is_meant(self, question: Question, start: int, end: int, kind: str, field: Field) -> bool:
         tokens = question.tokens[start:end]
         if all(joint_of(token.key) and not token.capital for token in tokens):
+            return False
+        # In a column of names or codes, "go" and "belong" are words of the question.
+        is_many = self._catalog.profile(field).column.distinct > 30
+        if is_many and end - start == 1 and not tokens[0].capital and is_verb(tokens[0].key):
             return False
         # `F` is female only where the column is about that.
         about_sex = {"sex", "gender", "male"} & set(self._catalog.profile(field).words)

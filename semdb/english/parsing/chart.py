@@ -78,6 +78,8 @@ def _phrases(
             own += [f"{name} to {symbols[-1]} by '{cue}'"] * bool(cue)
             doubt = min((item.doubt for item in items if item.doubt), default="")
             own += [f"{name} on a {doubt} word"] * bool(doubt and symbol == "clause")
+            is_verbal = any(item.is_verbal for item in items)
+            own += [f"{name} on a verb"] * (is_verbal and symbol == "clause")
             for left, joint, right in zip(symbols, between, symbols[1:], strict=False):
                 own += [f"{name}: {left} ({joint.name}) {right}", f"within a phrase: {joint.name}"]
             pieces = (*items, *between)
@@ -91,6 +93,7 @@ def _phrases(
                 tuple(at for piece in pieces for at in piece.skipped),
                 cue,
                 doubt,
+                is_verbal,
             )
 
 

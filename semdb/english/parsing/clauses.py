@@ -92,7 +92,7 @@ class Sort:
 @dataclass(frozen=True)
 class Marker:
     word: str
-    """not, both, distinct, everything, share or limit."""
+    """not, both, distinct, everything, share or limit; each and ever say nothing."""
     count: int = 0
 
 

@@ -23,6 +23,7 @@ from semdb.english.meaning import (
 )
 from semdb.english.parsing.clauses import Amount, How, Rival
 from semdb.english.weights import Features
+from semdb.tables.schema import Link
 
 TEXT_OPS = ("contains", "starts", "ends", "about")
 _FLIPPED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
@@ -71,6 +72,7 @@ def compared(
         sign, features = direction(catalog, term, scale)
         if not sign:
             return
+        features = features if how.scale else (f"unit: {features[0]}",)
         op = _FLIPPED.get(op, op) if sign < 0 and how.scale else op
     features += (f"{'equal' if op == '=' else 'compare'} {kind} with {type(operand).__name__}",)
     match operand:
@@ -98,10 +100,22 @@ def compared(
             is_own = field in (None, field_of(term))
             rival = Rival(function, rival_field, needs_rows)
             yield Compare(term, op, rival), (*features, f"rival is its own: {is_own}")
+        case Field() if isinstance(term, Field) and (link := _self_link(catalog, operand, term)):
+            yield (
+                Compare(term, op, replace(term, via=link)),
+                (*features, "compare with a linked row"),
+            )
         case Field() if (
             isinstance(term, Field) and operand != term and kind_of(catalog, operand) == kind
         ):
             yield Compare(term, op, operand), features
+
+
+def _self_link(catalog: Catalog, column: Field, term: Field) -> Link | None:
+    """As in "earns more than their manager"."""
+    link = catalog.link_of(column)
+    fits = link and link.table == link.parent == term.home and not catalog.profile(term).is_code
+    return link if fits else None
 
 
 def _during(term: Term, kind: str, op: str, period: Period) -> Condition:

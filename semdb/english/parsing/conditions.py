@@ -19,7 +19,7 @@ from semdb.english.meaning import (
     Quartile,
     Rows,
 )
-from semdb.english.parsing.clauses import Amount, How, ImpliedTest, Noun, Rival, Test
+from semdb.english.parsing.clauses import Amount, How, ImpliedTest, Marker, Noun, Rival, Test
 from semdb.english.parsing.comparing import compared
 from semdb.english.parsing.parts import Made, Parts
 from semdb.english.parsing.terms import through
@@ -55,6 +55,14 @@ def within(parts: Parts) -> Made:
         yield from _tested(parts, How("between"), (low, high))
 
 
+def how_often(parts: Parts) -> Made:
+    how, times = parts.get("compared"), parts.get("times")
+    if times == 1 and (how is None or how.op == ">="):
+        yield (Marker("ever"),)
+    else:
+        yield from _tested(parts, how or How("="), Amount(times), Aggregate("count", None))
+
+
 def several(parts: Parts) -> Made:
     yield (Test(Compare(Aggregate("count", parts.get("table", "field")), ">", 1)),)
 
@@ -76,7 +84,7 @@ def has_value(parts: Parts) -> Made:
 def has_text(parts: Parts) -> Made:
     field = parts.get("field")
     if field.kind == "text" and not field.step:
-        yield (Test(Compare(field, "is", parts.get("string")), parts.negated),)
+        yield (Test(Compare(field, "is", parts.get("quoted")), parts.negated),)
 
 
 def through_value(parts: Parts) -> Made:

@@ -29,7 +29,7 @@ def show_pending(parts: Parts) -> Made:
 
 
 def show_implied(parts: Parts) -> Made:
-    yield (ShowImplied(parts.meanings[0], parts.get("plain")),)
+    yield (ShowImplied(parts.meanings[0], parts.get("asked")),)
 
 
 def show_share(parts: Parts) -> Made:

@@ -78,7 +78,9 @@ def totalled(parts: Parts) -> Made:
     function, noun = parts.get("total"), parts.get("table", "field")
     if isinstance(noun, Rows):
         yield from [(Aggregate("count", noun),)] * (function == "sum")
-    elif noun.kind in ("number", "flag") or (noun.kind == "date" and function == "median"):
+    elif kind_of(parts.catalog, noun) in ("number", "flag", "year") or (
+        noun.kind == "date" and function == "median"
+    ):
         yield Aggregate(function, noun), f"total of a {kind_of(parts.catalog, noun)}"
 
 
@@ -90,7 +92,9 @@ def amount_of(parts: Parts) -> Made:
 
 
 def literal(parts: Parts) -> Made:
-    scale = parts.get("plain")
+    scale = parts.get("plain") or parts.get("unit")
+    if parts.symbols[0] == "unit" and scale.name != "money":
+        return
     if "period" in parts.symbols:
         yield (parts.get("period"),)
     elif scale is None or not scale.is_plain:

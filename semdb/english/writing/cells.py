@@ -115,8 +115,7 @@ class Cells:
     def keys(self, group: Field | Rows) -> list[str]:
         if isinstance(group, Field):
             return [self.tidy(group)]
-        keys = self.catalog.keys(group.home) or self.catalog.fields(group.home)
-        return [self.path(key) for key in keys]
+        return [self.identity(group)]
 
     def identity(self, rows: Rows) -> str:
         keys = self.catalog.keys(rows.home)
@@ -127,7 +126,8 @@ class Cells:
         found = []
         for term, sql, heading in zip(query.outputs, outputs, headings(query), strict=True):
             if isinstance(term, Field) and (query.distinct or query.groups):
-                sql = self.tidy(term)
+                is_mixed = query.groups and self.is_messy(term) and term != self.spread
+                sql = f"mode({sql})" if is_mixed else self.tidy(term)
             is_own = isinstance(term, Rows) or (
                 isinstance(term, Field) and sql == self.path(term) and heading == term.column
             )

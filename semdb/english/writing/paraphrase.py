@@ -12,6 +12,7 @@ from semdb.english.meaning import (
     Field,
     Junction,
     Not,
+    Quartile,
     Query,
     Rows,
     Some,
@@ -121,6 +122,8 @@ def _predicate(test: Compare, home: str) -> str:
             return f"{op} ({paraphrase(operand, home)})"
         case Field():
             return f"{op} {_term(operand, home)}"
+        case Quartile(level):
+            return f"{op} its {'upper' if level > 0.5 else 'lower'} quartile"
         case date():
             return f"{_DATE_OPS.get(test.op, op)} {str(operand).removesuffix(' 00:00:00')}"
     return f"{op} {operand}"

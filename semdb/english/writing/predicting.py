@@ -132,10 +132,11 @@ def _estimating(cells: Cells, query: Query) -> Select:
             select.columns[place] = f"{guessing.term(term, frame, apart)} AS {heading}"
     if spread:
         plain = replace(cells.recorded, spread=None)
-        values = f"SELECT DISTINCT {plain.tidy(spread)} AS value FROM {cells.table(spread.table)}"
-        select.source += (
-            f" CROSS JOIN ({values} WHERE {plain.cell(spread)} IS NOT NULL) AS {SPREAD}"
+        cell, table = plain.cell(spread), cells.table(spread.table)
+        values = Select(
+            [f"mode({cell}) AS value"], table, [f"{cell} IS NOT NULL"], [plain.tidy(spread)]
         )
+        select.source += f" CROSS JOIN ({values}) AS {SPREAD}"
     return select
 
 

@@ -76,8 +76,21 @@ def frame_of(
     where = wrapped(where, "AND")
     needed = [table for condition in where for table in homes(condition)]
     hops = list(dict.fromkeys(hops + joins.spanning(query.links, root, needed)))
-    tested = (test.term for c in where if not isinstance(c, Some) for test in compares(c))
-    return Frame(root, hops, where, [f for f in map(field_of, tested) if f and f.via])
+    return Frame(root, hops, where, [field for c in where for field in _own_fields(c) if field.via])
+
+
+def _own_fields(condition: Condition) -> list[Field]:
+    """Those that the SELECT itself must have at hand."""
+    match condition:
+        case Compare(term, _, operand):
+            return [side for side in (term, operand) if isinstance(side, Field)]
+        case Among(Field() as field):
+            return [field]
+        case Junction(_, parts):
+            return [field for part in parts for field in _own_fields(part)]
+        case Not(part):
+            return _own_fields(part)
+    return []
 
 
 @dataclass(frozen=True)
@@ -267,7 +280,10 @@ class Writer:
         if op == "null":
             return f"{cells.stored(field) if field.step else cells.path(field)} IS NULL"
         if op == "spread":
-            return f"{replace(cells, spread=None).tidy(field)} = {cells.tidy(field)}"
+            each = (
+                f"lower(trim({cells.tidy(field)}))" if cells.is_messy(field) else cells.tidy(field)
+            )
+            return f"{replace(cells, spread=None).tidy(field)} = {each}"
         if op == "true":
             is_boolean = self.catalog.profile(field).column.type == "BOOLEAN" or field.step
             cell = cells.stored(field)
