@@ -41,6 +41,7 @@ def make(seed: int = 0, towers: int = 3000, *, hide: bool = True) -> dict[str, p
     sites, surroundings = _sites(rng, vocabulary)
     register, wear = _towers(rng, vocabulary, towers, sites, surroundings)
     orders = _work_orders(rng, vocabulary, register, wear)
+    _add_outcomes(vocabulary, orders, register, sites)
     tables = {
         "regions": _regions(vocabulary),
         "sites": sites,
@@ -51,6 +52,11 @@ def make(seed: int = 0, towers: int = 3000, *, hide: bool = True) -> dict[str, p
     if hide:
         _hide(rng, register, orders)
     return {name: pa.table(columns) for name, columns in tables.items()}
+
+
+def lesson() -> dict[str, Any]:
+    """The `examples` and `entities` with which to extract facts from the work orders."""
+    return tomllib.loads(_read("utility.toml"))["extraction"]
 
 
 def _regions(vocabulary: Vocabulary) -> Columns:
@@ -185,6 +191,20 @@ def _order_note(rng: Generator, vocabulary: Vocabulary, trade: str, severity: in
     return f"{note[0].upper()}{note[1:]}.{pick(vocabulary['closings'][severity])}"
 
 
+def _add_outcomes(vocabulary: Vocabulary, orders: Columns, towers: Columns, sites: Columns) -> None:
+    """Ends the notes of the first closed orders that fit with what the work did."""
+    terrains = dict(zip(sites["code"], sites["terrain"], strict=True))
+    site_of = dict(zip(towers["id"], towers["site"], strict=True))
+    terrain = _look_up(terrains, _look_up(site_of, orders["tower"]))
+    notes = orders["note"].astype(object)
+    for crew, outcomes in vocabulary["outcomes"].items():
+        for place, sentences in outcomes.items():
+            fits = (orders["crew"] == crew) & (terrain == place) & (orders["status"] == "closed")
+            for order, sentence in zip(np.flatnonzero(fits), sentences, strict=False):
+                notes[order] += f" {sentence}"
+    orders["note"] = notes.astype(str)
+
+
 def _hide(rng: Generator, towers: Columns, orders: Columns) -> None:
     count = len(towers["id"])
     for column, share in GAPS.items():
@@ -215,7 +235,7 @@ def _mostly(rng: Generator, share: float, usual: np.ndarray, other: np.ndarray) 
     return np.where(rng.random(len(usual)) < share, usual, other)
 
 
-def _look_up(table: dict[Any, float], keys: np.ndarray) -> np.ndarray:
+def _look_up(table: dict[Any, Any], keys: np.ndarray) -> np.ndarray:
     return np.array([table[key] for key in keys.tolist()])
 
 

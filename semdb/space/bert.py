@@ -84,6 +84,11 @@ class Bert:
 
     @torch.inference_mode()
     def _encode(self, texts: list[list[int]]) -> np.ndarray:
+        means = [block.float().mean(dim=1) for block in self._states(texts)]
+        return torch.cat(means).cpu().numpy()
+
+    def _states(self, texts: list[list[int]]) -> Iterator[Tensor]:
+        """Texts by tokens by width, for each run of texts of one length."""
         blocks = [(len(list(alike)), length) for length, alike in groupby(texts, len)]
         states = self._embed(texts)
         for number in range(self._config["num_hidden_layers"]):
@@ -92,8 +97,7 @@ class Bert:
             states = self._add(f"{layer}.attention.output", attended, states)
             expanded = gelu(self._linear(f"{layer}.intermediate.dense", states))
             states = self._add(f"{layer}.output", expanded, states)
-        means = [block.mean(dim=1) for block in _split(states.float(), blocks)]
-        return torch.cat(means).cpu().numpy()
+        return _split(states, blocks)
 
     def _embed(self, texts: list[list[int]]) -> Tensor:
         triples = [(token, place, 0) for text in texts for place, token in enumerate(text)]
@@ -133,10 +137,9 @@ class Bert:
 
 def _split(sequence: Tensor, blocks: Blocks) -> Iterator[Tensor]:
     """Each block, with its first axis parted into texts and tokens."""
-    start = 0
-    for count, length in blocks:
-        yield sequence[start : start + count * length].unflatten(0, (count, length))
-        start += count * length
+    sizes = [count * length for count, length in blocks]
+    parts = sequence.split([*sizes, len(sequence) - sum(sizes)])
+    return (part.unflatten(0, block) for part, block in zip(parts, blocks, strict=False))
 
 
 def _settings(path: Path) -> Any:

@@ -104,6 +104,14 @@ class Space:
         self._loaded()
         return self._model.folder
 
+    def bert_folder(self) -> Path | None:
+        """Where the model is, if it is a plain BERT and can be had."""
+        if not (isinstance(self._model, SentenceModel) and self.available()):
+            return None
+        from semdb.space.bert import is_plain_bert
+
+        return self._model.folder if is_plain_bert(self._model.folder) else None
+
     def with_tuning(self, tuning: Tuning) -> Space:
         """The same model with other weights, to try out. It leaves nothing in the store."""
         trial = Space(self._source, Store(None))
