@@ -148,7 +148,10 @@ def composed_transe(edges: Triples) -> Scores:
 
     def scores(query: tuple) -> dict[str, float]:
         far = np.min([np.square(points - place).sum(axis=1) for place in places(query)], axis=0)
-        return dict(zip(names.tolist(), -far, strict=True))
+        # As for the other engines, an anchor is no candidate for its own tail.
+        hops = [query] if query[0] == "p" else query[1:]
+        own = {hop[1][1]: -np.inf for hop in hops if hop[1][0] == "e"}
+        return dict(zip(names.tolist(), -far, strict=True)) | own
 
     return scores
 

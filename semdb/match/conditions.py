@@ -104,7 +104,7 @@ def _truth(
     ranked = ", ".join(f"{{'r': {p.recorded}, 'c': {p.chance}, 'path': {p.path}}}" for p in parts)
     return Truth(
         f"({' OR '.join(part.recorded for part in parts)})",
-        f"(1 - {' * '.join(f'(1 - {part.chance})' for part in parts)})",
+        f"sqrt(1 - {' * '.join(f'(1 - {part.chance} ^ 2)' for part in parts)})",
         f"list_max([{ranked}])['path']",
     )
 

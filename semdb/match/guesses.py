@@ -15,7 +15,7 @@ from semdb.tables.quoting import quote
 from semdb.tables.rows import ROW
 from semdb.tables.schema import Column
 
-BEAM = 32
+BEAM = 16
 """How many predicted nodes a hop predicts on from."""
 MOST_PAIRS = 50_000
 MOST_SCORES, SCORES_AT_ONCE = 20_000_000, 2_000_000

@@ -44,8 +44,8 @@ def joined(
 ) -> Matches:
     """The parts joined on their variables, of which only some are kept.
 
-    Matches that then look alike are merged: `exclusive` ones add up their chances, and any others
-    are taken as independent.
+    Matches that then look alike are merged: `exclusive` ones add up their chances. Any others
+    share the model's errors, so they give more than the best one, and less than if independent.
     """
     every = frozenset().union(*(part.variables for part in parts))
     if not any(part.variables == every for part in parts):
@@ -59,9 +59,10 @@ def joined(
         *[f"{' || '.join(paths)} AS path"] * bool(paths),
     ]
     sources = _sources([(connection.lend(part.rows), part.variables) for part in parts])
-    # Rounded, as the order in which DuckDB's threads add and multiply is not fixed.
-    chance = "if(sum(chance) > 1, 1, sum(chance))" if exclusive else "1 - product(1 - chance)"
+    either = "if(max(chance) < 1e-3, sum(chance ^ 2), 1 - product(1 - chance ^ 2))"
+    chance = "if(sum(chance) > 1, 1, sum(chance))" if exclusive else f"sqrt({either})"
     merged = [
+        # Rounded, as the order in which DuckDB's threads add and multiply is not fixed.
         f"round({chance}, 12) AS chance",
         "bool_and(predicted) AS predicted",
         *["arg_min(path, (predicted, -round(chance, 9), hash(path))) AS path"] * bool(paths),

@@ -35,7 +35,12 @@ def nearness(weights: dict[str, np.ndarray], query: Query) -> np.ndarray:
     from semdb.graph.boxes.geometry import box_of, distances
 
     tensors = {name: torch.tensor(values) for name, values in weights.items()}
-    return -distances(*box_of(tensors, query), tensors["entities"]).numpy()
+    near = -distances(*box_of(tensors, query), tensors["entities"]).numpy()
+    # An anchor lies close to the box of its own hop, though it is hardly ever its own tail.
+    for part in query if isinstance(query, list) else [query]:
+        if isinstance(part, Projection) and isinstance(part.start, np.ndarray):
+            near[np.arange(len(near)), part.start] = near.min(axis=1)
+    return near
 
 
 def features(near: np.ndarray, recorded: np.ndarray, hops: int) -> tuple[np.ndarray, ...]:

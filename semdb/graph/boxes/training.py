@@ -15,7 +15,7 @@ from semdb.graph.links.edges import Adjacency, Edges
 
 # With each shape's queries in a batch.
 SHAPES: list[tuple[Shape, int]] = [(1, 256), (2, 64), (3, 64), ([1, 1], 64), ([1, 1, 1], 64)]
-WIDTH, NEGATIVES, RATE = 128, 64, 0.01
+WIDTH, NEGATIVES, RATE = 128, 64, 0.006
 STEPS_AN_EDGE, FEWEST_STEPS, MOST_STEPS = 0.12, 100, 20_000
 HELD_SHARE, MOST_HELD = 0.05, 500
 # The share of the training after which the held-out edges are used up, and join the others.
