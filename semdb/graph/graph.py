@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 from semdb.errors import Error, unknown
 from semdb.graph.edge_types import EdgeType, edges_in_table, triples, types_in_tables
-from semdb.graph.nodes import PLACE_BITS, Nodes
+from semdb.graph.nodes import Nodes, picked
 from semdb.relations.library import Library
 from semdb.tables.discovery.names import Name
-from semdb.tables.quoting import literal
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -67,14 +66,10 @@ class Graph:
         return list(dict.fromkeys(self.nodes.kinds[number].label for number in sorted(kinds)))
 
     def label_sql(self, node: str) -> str:
-        return _picked([kind.label for kind in self.nodes.kinds], node)
+        return picked([kind.label for kind in self.nodes.kinds], node)
 
     def type_sql(self, edge: str, labelled: bool = False) -> str:
-        return _picked([type.label if labelled else type.name for type in self.types], edge)
-
-
-def _picked(texts: list[str], number: str) -> str:
-    return f"([{', '.join(map(literal, texts))}]::VARCHAR[])[({number} >> {PLACE_BITS}) + 1]"
+        return picked([type.label if labelled else type.name for type in self.types], edge)
 
 
 def _called(name: str, known: list[tuple[str, int]]) -> frozenset[int]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from semdb.graph.graph import Graph
 from semdb.graph.links import Edges
-from semdb.graph.nodes import PLACE_BITS
+from semdb.graph.nodes import PLACE_BITS, picked
 from semdb.tables.quoting import literal
 
 
@@ -17,7 +17,7 @@ class Network:
     """The recorded edges of triples and junctions, and the links and categories of their nodes."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph, connection = graph, graph.library.connection
+        self.graph = graph
         many = [t for t in graph.types if not t.is_single and self._recorded(t.number).num_rows]
         ends = {kind for type in many for kind in type.head_kinds | type.tail_kinds}
         single = [t for t in graph.types if t.is_single and t.head_kinds & ends]
@@ -29,39 +29,22 @@ class Network:
             for end in ("head", "tail")
         )
         # A row that has no edge yet can still be asked about.
-        rows = [
-            graph.nodes.listed(table)["node"] for table, _ in graph.nodes.holders(ends) if table
-        ]
+        tables = [table for table, _ in graph.nodes.holders(ends) if table]
+        rows = [graph.nodes.listed(table)["node"] for table in tables]
         self.nodes = np.unique(np.concatenate([heads, tails, *rows]))
-        kinds, kind_of = np.unique(self.nodes >> PLACE_BITS, return_inverse=True)
+        """By entity."""
+        heads, tails = self.nodes.searchsorted([heads, tails])
         relations = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        coded = np.stack(
-            [self.nodes.searchsorted(heads), relations, self.nodes.searchsorted(tails)]
-        )
-        self.triples = coded[:, np.lexsort(coded[[2, 0, 1]])].astype(np.int32)
+        order = np.lexsort([tails, heads, relations])
+        self.triples = np.stack([heads, relations, tails])[:, order].astype(np.int32)
+        kinds = np.unique(self.nodes >> PLACE_BITS, return_inverse=True)[1]
         heads, relations, tails = self.triples
-        self.edges = Edges(heads, relations, tails, len(self.nodes), len(parts), kind_of)
-
-        holders = ", ".join(
-            literal(repr([part and part.name for part in kind.holder]))
-            for kind in graph.nodes.kinds
-        )
-        self._described = connection.arrow(f"""
-            SELECT ([{holders}]::VARCHAR[])[(node >> {PLACE_BITS}) + 1] || coalesce(id, '') AS key,
-                name,
-                CASE WHEN name <> id OR regexp_full_match(id, '[\\pL_ ,.''()-]+')
-                    THEN replace(name, '_', ' ') END AS words
-            FROM {graph.nodes.of(kinds.tolist())}
-            SEMI JOIN {connection.lend(pa.table({"node": self.nodes}))} USING (node)
-            ORDER BY node""")
-        self.keys = self._described["key"].combine_chunks()
-        """What tells each entity from the others, also once the tables have changed."""
-        self.names = self._described["name"]
+        self.edges = Edges(heads, relations, tails, len(self.nodes), len(parts), kinds)
         self.relations = [type.name for type in self.types]
-        content = repr((self.relations, self._described.to_pydict())).encode()
-        self.digest = hashlib.sha256(
-            content + self.triples.tobytes() + kind_of.tobytes()
-        ).hexdigest()
+
+        self.keys, self.names, self._words = (c.combine_chunks() for c in self._described().columns)
+        content = repr((self.relations, self.keys.to_pylist(), self._words.to_pylist())).encode()
+        self.digest = hashlib.sha256(content + self.triples.tobytes() + kinds.tobytes()).hexdigest()
 
     @classmethod
     def of(cls, graph: Graph) -> Network:
@@ -77,10 +60,23 @@ class Network:
         return np.where(self.nodes[places] == nodes, places, -1)
 
     def name_vectors(self) -> np.ndarray | None:
-        words, space = self._described["words"], self.graph.library.space
+        words, space = self._words, self.graph.library.space
         if words.null_count > len(words) / 2 or not space.available():
             return None
         return space.encode(words)
+
+    def _described(self) -> pa.Table:
+        """For each entity: a key that outlasts changes to the tables, its name, and that as words."""
+        nodes, connection = self.graph.nodes, self.graph.library.connection
+        holders = [repr([part and part.name for part in kind.holder]) for kind in nodes.kinds]
+        is_words = literal(r"[\pL_ ,.'()-]+")
+        return connection.arrow(f"""
+            SELECT concat({picked(holders, "node")}, id) AS key, name,
+                CASE WHEN name <> id OR regexp_full_match(id, {is_words})
+                    THEN replace(name, '_', ' ') END AS words
+            FROM {nodes.of(np.unique(self.nodes >> PLACE_BITS).tolist())}
+            SEMI JOIN {connection.lend(pa.table({"node": self.nodes}))} USING (node)
+            ORDER BY node""")
 
     def _recorded(self, type: int) -> pa.Table:
         edges = self.graph.edges(self.graph.types[type])

@@ -46,6 +46,11 @@ def is_among(number: str, kinds: Collection[int]) -> str:
     return f"({number} >> {PLACE_BITS}) IN ({', '.join(map(str, sorted(kinds))) or -1})"
 
 
+def picked(texts: list[str], number: str) -> str:
+    """SQL for the text of a node's kind, or of an edge's type."""
+    return f"([{', '.join(map(literal, texts))}]::VARCHAR[])[({number} >> {PLACE_BITS}) + 1]"
+
+
 class Nodes:
     """Valid while the database does not change."""
 
@@ -86,10 +91,10 @@ class Nodes:
         return self._listed[holder]
 
     def count(self, kinds: Collection[int]) -> int:
-        sizes = (
-            self.listed(*holder)["node"].to_numpy() >> PLACE_BITS for holder in self.holders(kinds)
-        )
-        return sum(int(np.isin(found, list(kinds)).sum()) for found in sizes)
+        wanted = np.array(sorted(kinds), np.int64)
+        listed = (self.listed(*holder)["node"].to_numpy() for holder in self.holders(kinds))
+        bounds = np.stack([wanted, wanted + 1]) << PLACE_BITS
+        return sum(int(np.diff(nodes.searchsorted(bounds), axis=0).sum()) for nodes in listed)
 
     def lent(self, table: Table | None, column: Column | None = None) -> str:
         return self._connection.lend(self.listed(table, column))

@@ -70,13 +70,11 @@ def by_boxes(search: Search, pattern: Pattern, kept: frozenset[Variable]) -> Mat
     rows = satisfying(search, Matches(kept, rows), own).rows
     setting.note(f"{target.name}: recorded, and by the distance from the pattern's boxes")
     lent = connection.lend(found.rows)
-    return Matches(
-        kept,
-        connection.arrow(f"""
+    rows = connection.arrow(f"""
         FROM {lent} WHERE NOT predicted UNION ALL BY NAME
         SELECT g.* {", f.path" * found.path}
-        FROM {connection.lend(rows)} g LEFT JOIN {lent} f USING ({target.column})"""),
-    )
+        FROM {connection.lend(rows)} g LEFT JOIN {lent} f USING ({target.column})""")
+    return Matches(kept, rows)
 
 
 class _Tree:
@@ -85,17 +83,14 @@ class _Tree:
 
         self._search, self._pattern = search, pattern
         self._network, self._seen = Network.of(search.setting.graph), set[Variable]()
-        if any(len(variables_of(condition)) != 1 for condition in pattern.conditions):
-            raise NoTree
+        for read in map(variables_of, pattern.conditions):
+            if [variable.is_edge for variable in read] != [False]:
+                raise NoTree
 
     def queries(self, target: Variable) -> list[Query]:
         """Alternatives, as unions are taken last."""
         found = self._into(target, None)
         if self._seen != self._pattern.variables - {hop.edge for hop in self._pattern.hops}:
-            raise NoTree
-        if any(
-            v.is_edge for condition in self._pattern.conditions for v in variables_of(condition)
-        ):
             raise NoTree
         return found
 

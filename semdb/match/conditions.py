@@ -37,12 +37,10 @@ class Truth:
 def satisfying(search: Search, table: Matches, conditions: Sequence[Expression]) -> Matches:
     """A recorded match that holds on the recorded edges stays certain."""
     if plain := [condition for condition in conditions if not patterns_in(condition)]:
-        writer, lend = (
-            Writer(search.setting, search.domains),
-            search.setting.connection.lend,
-        )
+        writer = Writer(search.setting, search.domains)
+        rows = search.setting.connection.lend(table.rows)
         where = writer.sql(Logic("AND", tuple(plain)))
-        query = f"SELECT m.* FROM {lend(table.rows)} m {writer.joins()} WHERE {where}"
+        query = f"SELECT m.* FROM {rows} m {writer.joins()} WHERE {where}"
         table = Matches(table.variables, search.setting.bind(query).to_arrow_table())
     if fuzzy := [condition for condition in conditions if patterns_in(condition)]:
         table = _weighed(search, table, Logic("AND", tuple(fuzzy)))
@@ -54,13 +52,10 @@ def _weighed(search: Search, table: Matches, condition: Expression) -> Matches:
     lent, aliases = connection.lend(table.rows), {}
     for pattern in dict.fromkeys(patterns_in(condition)):
         shared, alias = variables_of(pattern), f"s{len(joins)}"
-        seeds = [
-            Matches(
-                frozenset([v]),
-                connection.arrow(f"SELECT DISTINCT {v.column}, {CERTAIN} FROM {lent}"),
-            )
-            for v in sorted(shared, key=lambda v: v.number)
-        ]
+        seeds = []
+        for variable in sorted(shared, key=lambda variable: variable.number):
+            rows = connection.arrow(f"SELECT DISTINCT {variable.column}, {CERTAIN} FROM {lent}")
+            seeds.append(Matches(frozenset([variable]), rows))
         found = search.within(pattern).matches(shared, seeds)
         same = " AND ".join(["true", *(f"{alias}.{c} = m.{c}" for c in columns(shared))])
         joins.append(f"LEFT JOIN {connection.lend(found.rows)} {alias} ON {same}")

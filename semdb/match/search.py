@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from semdb.match.closure import paths_of
 from semdb.match.conditions import satisfying, warn_of_names
@@ -19,7 +20,16 @@ from semdb.match.guesses import BEAM, FuzzySet
 from semdb.match.hops import edges_of, guess
 from semdb.match.matches import CERTAIN, Matches, joined
 from semdb.match.setting import Setting
-from semdb.match.tree import Hop, Labelled, Pattern, Variable, variables_of
+from semdb.match.tree import (
+    Expression,
+    Hop,
+    Labelled,
+    Logic,
+    Pattern,
+    Variable,
+    patterns_in,
+    variables_of,
+)
 
 
 class Search:
@@ -32,11 +42,11 @@ class Search:
         self._hops = list(pattern.hops)
         # Labels have had their say, in the domains.
         self._conditions = [c for c in pattern.conditions if not isinstance(c, Labelled)]
-        usable = (
-            list(ways(setting.graph, hop, self.domains)) for hop in pattern.hops if not hop.lengths
-        )
+        usable = [list(ways(setting.graph, hop, self.domains)) for hop in self._hops]
         self._single = [
-            way for way, *others in filter(None, usable) if way.type.is_single and not others
+            only[0]
+            for hop, only in zip(self._hops, usable, strict=True)
+            if len(only) == 1 and only[0].type.is_single and not hop.lengths
         ]
         self._tables: list[Matches] = []
         self._kept: frozenset[Variable] = frozenset()
@@ -48,8 +58,8 @@ class Search:
         self._kept, self._tables = kept, list(seeds)
         on_hops = {end for hop in self._hops for end in (hop.head, hop.tail)}
         for node in self._pattern.nodes:
-            is_alone = any(variables_of(c) == {node} for c in self._conditions)
-            if (is_alone or node not in on_hops) and not self._table(node):
+            is_named = any(variables_of(c) == {node} and _narrows(c) for c in self._conditions)
+            if (is_named or node not in on_hops) and not self._table(node):
                 self._tables.append(self.all_nodes(node))
         self._filter()
         self._fixed = {v for table in self._tables if len(table.rows) == 1 for v in table.variables}
@@ -73,7 +83,8 @@ class Search:
 
     def _cost(self, hop: Hop, start: Variable) -> tuple[float, ...]:
         """From a few nodes if it can be, else from the ends of the pattern inwards."""
-        size = len(self._fuzzy(start).nodes) if self._table(start) else math.inf
+        table = self._table(start)
+        size = pc.count_distinct(table.rows[start.column]).as_py() if table else math.inf
         is_inner = start in self._needed([other for other in self._hops if other is not hop])
         whole = self.setting.graph.nodes.count(self.domains[start])
         return size if size <= BEAM else math.inf, size == math.inf, is_inner, size, whole
@@ -82,21 +93,20 @@ class Search:
         self._hops.remove(hop)
         tables = [t for t in self._tables if not t.variables.isdisjoint((hop.head, hop.tail))]
         if self.predicts and (hop.lengths or not hop.types):
-            self.setting.note(
-                "Nothing is predicted for a hop without a type, or of variable length"
-            )
+            self.setting.note("Hops of no type, or of variable length, are not predicted")
         if hop.lengths:
             nodes = self._fuzzy(start).nodes
             edges = paths_of(self.setting, hop, self.domains, start, nodes, self.with_path)
         else:
-            may_match = self.predicts and all(len(table.rows) for table in self._tables)
-            guessed = (
-                partial(guess, self.setting, start=start, reached=self._fuzzy)
-                if may_match
-                else None
+            guessed = partial(guess, self.setting, start=start, reached=self._fuzzy)
+            edges = edges_of(
+                self.setting,
+                hop,
+                self.domains,
+                names_edge=hop.edge in self._needed(self._hops),
+                with_path=self.with_path,
+                guessed=guessed if self.predicts and all(t.rows for t in self._tables) else None,
             )
-            names_edge = hop.edge in self._needed(self._hops)
-            edges = edges_of(self.setting, hop, self.domains, names_edge, self.with_path, guessed)
         self._join([edges, *tables])
 
     def _join(self, parts: list[Matches]) -> None:
@@ -114,10 +124,9 @@ class Search:
                 found = satisfying(self, table, ready)
                 if not len(found.rows) and len(table.variables) == 1:
                     warn_of_names(self, ready)
-                spare = found.variables - self._needed(self._hops)
-                self._tables[place] = (
-                    self._merged([found], found.variables - spare) if spare else found
-                )
+                if not found.variables <= (needed := self._needed(self._hops)):
+                    found = self._merged([found], needed)
+                self._tables[place] = found
 
     def _merged(self, parts: list[Matches], kept: frozenset[Variable]) -> Matches:
         every = frozenset().union(*(part.variables for part in parts))
@@ -142,3 +151,10 @@ class Search:
             firsts = order[np.sort(np.unique(nodes[order], return_index=True)[1])]
             self._reached[node] = FuzzySet(nodes[firsts], chances[firsts])
         return self._reached[node]
+
+
+def _narrows(condition: Expression) -> bool:
+    """Whether it is worth asking of every node, rather than of those that hops will reach."""
+    patterns = patterns_in(condition)
+    is_negation = isinstance(condition, Logic) and condition.operator == "NOT"
+    return not patterns or (not is_negation and all(pattern.conditions for pattern in patterns))
