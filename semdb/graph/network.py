@@ -66,7 +66,7 @@ class Network:
         return space.encode(words)
 
     def _described(self) -> pa.Table:
-        """For each entity: a key that outlasts changes to the tables, its name, and that as words."""
+        """For each entity: a key that outlasts changes to the tables, its name, and its words."""
         nodes, connection = self.graph.nodes, self.graph.library.connection
         holders = [repr([part and part.name for part in kind.holder]) for kind in nodes.kinds]
         is_words = literal(r"[\pL_ ,.'()-]+")

@@ -87,14 +87,17 @@ class Nodes:
     def listed(self, table: Table | None, column: Column | None = None) -> pa.Table:
         """A holder's nodes in order: `node`, its `row` if it has one, `id` and `name`."""
         if (holder := self._holder(table, column)) not in self._listed:
-            self._listed[holder] = self._connection.arrow(self._list(*holder))
+            self._listed[holder] = self._connection.arrow(self._list(*holder)).combine_chunks()
         return self._listed[holder]
 
-    def count(self, kinds: Collection[int]) -> int:
-        wanted = np.array(sorted(kinds), np.int64)
-        listed = (self.listed(*holder)["node"].to_numpy() for holder in self.holders(kinds))
-        bounds = np.stack([wanted, wanted + 1]) << PLACE_BITS
-        return sum(int(np.diff(nodes.searchsorted(bounds), axis=0).sum()) for nodes in listed)
+    def numbers(self, kinds: Collection[int]) -> np.ndarray:
+        found = [np.zeros(0, np.int64)]
+        for kind in sorted(kinds):
+            nodes = self.listed(*self.kinds[kind].holder)["node"].to_numpy()
+            found.append(
+                nodes[slice(*nodes.searchsorted(np.array([kind, kind + 1]) << PLACE_BITS))]
+            )
+        return np.concatenate(found)
 
     def lent(self, table: Table | None, column: Column | None = None) -> str:
         return self._connection.lend(self.listed(table, column))

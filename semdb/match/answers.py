@@ -9,7 +9,7 @@ from numbers import Real
 import pyarrow as pa
 
 from semdb.errors import Error
-from semdb.match.branches import BEST, branch_sql, distinct, values_of
+from semdb.match.branches import BEST, Rows, distinct, values_of
 from semdb.match.setting import Setting
 from semdb.match.tree import Constant, Expression, Parameter, Query, calls
 
@@ -45,17 +45,22 @@ class Request:
     def answers(self) -> Answers:
         # Where the recorded answers fill the limit, nothing needs to be learned.
         if self.predicts and self._may_stop_early:
-            recorded = self._answers(1)
-            if len(recorded.rows) == self._limit:
-                return recorded
-        return self._answers(self._bar or 0)
+            branches = self._branches(1)
+            if sum(len(branch.matches.rows) for branch in branches) >= (self._limit or 0):
+                recorded = self._answers(branches)
+                if len(recorded.rows) == self._limit:
+                    return recorded
+        return self._answers(self._branches(self._bar or 0))
 
-    def _answers(self, bar: float) -> Answers:
+    def _branches(self, bar: float) -> list[Rows]:
+        query = self._query
+        return [Rows(self._setting, query, number, bar) for number in range(len(query.branches))]
+
+    def _answers(self, branches: list[Rows]) -> Answers:
         query, width = self._query, len(self._query.branches[0].items)
-        branches = (branch_sql(self._setting, query, at, bar) for at in range(len(query.branches)))
-        rows = " UNION ALL ".join(f"({sql})" for sql in branches)
+        rows = " UNION ALL ".join(f"({branch.sql()})" for branch in branches)
         rows = distinct(rows, width) if query.distinct else rows
-        if bar < 1 and self._bar is None:
+        if self._bar is None:
             rows = f"FROM ({rows}) QUALIFY coalesce(chance >= {LIKELY}, true) OR {self._few()}"
         order = [
             f"c{key} {direction}" if isinstance(key, int) else f"o{at} {direction}"

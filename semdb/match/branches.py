@@ -33,32 +33,41 @@ def distinct(rows: str, width: int) -> str:
     return f"FROM ({rows}) QUALIFY row_number() OVER (PARTITION BY {keys} ORDER BY {BEST}) = 1"
 
 
-def branch_sql(setting: Setting, query: Query, number: int, bar: float) -> str:
-    branch = query.branches[number]
-    late = [condition for condition in branch.pattern.conditions if is_about(condition)]
-    early = [condition for condition in branch.pattern.conditions if not is_about(condition)]
-    pattern, read = replace(branch.pattern, conditions=early), [*values_of(query, branch), *late]
-    grouped, with_path = any(map(setting.is_total, read)), any("evidence" in calls(v) for v in read)
-    search = Search(setting, pattern, {}, bar < 1, with_path)
-    if not all(search.domains[node] for node in pattern.nodes):
-        setting.warn(why_empty(setting.graph, pattern))
+class Rows:
+    """A branch's matches that reach the bar. At 1, nothing is predicted."""
 
-    # Written first, so that a mistake in it does not wait for any learning.
-    writer = Writer(setting, search.domains, of_answers=True)
-    values = ", ".join([*_values(setting, writer, query, branch, grouped), f"{number} AS branch"])
-    where = " AND ".join([f"coalesce(m.confidence, 0) >= {bar!r}", *map(writer.sql, late)])
+    def __init__(self, setting: Setting, query: Query, number: int, bar: float) -> None:
+        self._setting, self._branch = setting, (branch := query.branches[number])
+        late = [condition for condition in branch.pattern.conditions if is_about(condition)]
+        early = [condition for condition in branch.pattern.conditions if not is_about(condition)]
+        pattern, read = replace(branch.pattern, conditions=early), values_of(query, branch) + late
+        self._grouped = any(map(setting.is_total, read))
+        self._with_path = any("evidence" in calls(value) for value in read)
+        search = Search(setting, pattern, {}, bar < 1, self._with_path)
+        if not all(search.domains[node] for node in pattern.nodes):
+            setting.warn(why_empty(setting.graph, pattern))
 
-    kept = frozenset().union(*map(variables_of, read))
-    if grouped:
-        kept = pattern.variables - {hop.edge for hop in pattern.hops if hop.lengths}
-    found = (bar < 1 and by_boxes(search, pattern, kept)) or search.matches(kept)
-    rows = with_evidence(setting, found) if with_path else found.rows
-    sql = f"""
-        SELECT {values} FROM (
-            SELECT *, {_CONFIDENCE} AS confidence, row({", ".join(columns(kept)) or 0}) AS place
-            FROM {setting.connection.lend(rows)}) m {writer.joins()}
-        WHERE {where} {"GROUP BY ALL" * grouped}"""
-    return distinct(sql, len(branch.items)) if branch.distinct else sql
+        # Written first, so that a mistake in them does not wait for any learning.
+        self._writer = writer = Writer(setting, search.domains, of_answers=True)
+        self._values = _values(setting, writer, query, branch, self._grouped)
+        self._values.append(f"{number} AS branch")
+        self._where = [f"coalesce(m.confidence, 0) >= {bar!r}", *map(writer.sql, late)]
+
+        kept = frozenset().union(*map(variables_of, read))
+        if self._grouped:
+            kept = pattern.variables - {hop.edge for hop in pattern.hops if hop.lengths}
+        self.matches = (bar < 1 and by_boxes(search, pattern, kept)) or search.matches(kept)
+
+    def sql(self) -> str:
+        setting, found = self._setting, self.matches
+        rows = with_evidence(setting, found) if self._with_path else found.rows
+        place = f"row({', '.join(columns(found.variables)) or 0})"
+        sql = f"""
+            SELECT {", ".join(self._values)} FROM (
+                SELECT *, {_CONFIDENCE} AS confidence, {place} AS place
+                FROM {setting.connection.lend(rows)}) m {self._writer.joins()}
+            WHERE {" AND ".join(self._where)} {"GROUP BY ALL" * self._grouped}"""
+        return distinct(sql, len(self._branch.items)) if self._branch.distinct else sql
 
 
 def _values(

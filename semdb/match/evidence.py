@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pyarrow as pa
 
 from semdb.graph.graph import Graph
@@ -11,21 +12,28 @@ from semdb.match.matches import Matches, columns
 from semdb.match.setting import Setting
 from semdb.tables.recorded import MOST_MARKED
 
-MOST_REASONS = 100
+MOST_REASONS = 50
 """The predicted links, of the likeliest answers, for which a rule's path is looked up."""
 
 
 def with_evidence(setting: Setting, found: Matches) -> pa.Table:
     """The rows with `evidence` in place of `path`."""
     graph, connection = setting.graph, setting.connection
-    if not found.path:
+    if not (found.path and setting.steps):
         return connection.arrow(
             f"SELECT *, 'recorded' AS evidence FROM {connection.lend(found.rows)}"
         )
     rows = connection.lend(found.rows.append_column("answer", pa.arange(0, len(found.rows))))
-    steps = f"""(SELECT answer, chance AS lead, unnest(path, recursive := true),
-        generate_subscripts(path, 1) AS at FROM {rows})"""
-    names = graph.nodes.of(setting.kinds)
+    met = pa.concat_tables(setting.steps)
+    steps = connection.lend(
+        connection.arrow(f"""
+            SELECT * FROM (
+                SELECT answer, chance AS lead, unnest(path) AS step,
+                    generate_subscripts(path, 1) AS place FROM {rows}
+            ) JOIN {connection.lend(met)} USING (step)""")
+    )
+    kinds = np.concatenate([met[end].to_numpy() >> PLACE_BITS for end in ("head", "tail")])
+    names = graph.nodes.of(np.flatnonzero(np.bincount(kinds)).tolist())
     shown = f"printf('%.2f', floor(100 * least(s.chance, {MOST_MARKED})) / 100)"
     doubt = f"concat_ws(', ', if(s.chance NOTNULL, {shown}, 'no confidence'), s.why, r.why)"
     words = f"concat(h.name, ' -', {graph.type_sql('s.edge', labelled=True)}, '-> ', t.name)"
@@ -34,7 +42,7 @@ def with_evidence(setting: Setting, found: Matches) -> pa.Table:
         SELECT {"".join(f"{column}, " for column in columns(found.variables))}chance, predicted,
             coalesce(evidence, 'recorded') AS evidence
         FROM {rows} LEFT JOIN (
-            SELECT answer, string_agg({step}, '; ' ORDER BY hop, s.at) AS evidence
+            SELECT answer, string_agg({step}, '; ' ORDER BY hop, s.place) AS evidence
             FROM {steps} s JOIN {names} h ON h.node = s.head JOIN {names} t ON t.node = s.tail
             LEFT JOIN {connection.lend(_reasons(graph, steps))} r USING (edge, head, tail)
             GROUP BY answer) USING (answer)""")

@@ -42,7 +42,7 @@ def in_cells(graph: Graph, type: EdgeType, column: Column, heads: np.ndarray) ->
         SELECT "semdb chance" AS chance,
             CASE WHEN "semdb best" = t.{quote(column.name)} THEN "semdb why" END AS why,
             {joined_ends(library, graph.nodes, type, cells)}
-        WHERE "semdb chance" >= {FAINTEST}""")
+        WHERE "semdb chance" >= {FAINTEST} ORDER BY head.node, tail.node""")
 
 
 def by_links(

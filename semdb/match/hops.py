@@ -2,65 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
-from semdb.graph.nodes import PLACE_BITS, is_among
+from semdb.graph.nodes import PLACE_BITS
 from semdb.match import guesses
 from semdb.match.domains import Domains, Way, ways
 from semdb.match.guesses import FuzzySet
-from semdb.match.matches import PATH, Matches
+from semdb.match.matches import Matches
 from semdb.match.setting import Setting
 from semdb.match.tree import Hop, Variable
 from semdb.relations.lesson import TooLittle
 
 GUESSED = (1 << PLACE_BITS) - 1
 """The place of every edge that no table lists."""
+EDGES = pa.schema(
+    dict.fromkeys(("edge", "head", "tail"), pa.int64())
+    | {"chance": pa.float64(), "predicted": pa.bool_(), "why": pa.string()}
+)
 
 
-def edges_of(
-    setting: Setting,
-    hop: Hop,
-    domains: Domains,
-    names_edge: bool,
-    with_path: bool,
-    guessed: Callable[[Way], pa.Table | None] | None,
-) -> Matches:
-    """Without `guessed`, only the recorded ones. Unless it `names_edge`, a pair counts once."""
-    graph, connection = setting.graph, setting.connection
-    conditions = ["true", *["best"] * (not names_edge), *["NOT predicted"] * (guessed is None)]
-    conditions += ["head = tail"] * (hop.head == hop.tail)
-    by_ends: dict[tuple[Variable, Variable], list[Way]] = {(hop.head, hop.tail): []}
-    for way in ways(graph, hop, domains):
-        by_ends.setdefault((way.head, way.tail), []).append(way)
+@dataclass(frozen=True)
+class Wanted:
+    """Which of a hop's edges, and what of them."""
 
-    parts = []
-    setting.kinds |= domains[hop.head] | domains[hop.tail]
-    for (head, tail), alike in by_ends.items():
-        tables = [
-            _NO_EDGES,
-            *(graph.edges(way.type).select(_NO_EDGES.column_names) for way in alike),
-        ]
-        sources = [f"FROM {connection.lend(pa.concat_tables(tables))}"]
-        for way, listed in zip(alike, tables[1:], strict=True):
-            if guessed and hop.types and (found := guessed(way)) is not None:
-                sources.append(f"""
-                    SELECT {(way.type.number << PLACE_BITS) + GUESSED} AS edge, true AS best,
-                        true AS predicted, head, tail, g.chance, g.why
-                    FROM {connection.lend(found)} g ANTI JOIN (
-                        FROM {connection.lend(listed)} WHERE predicted) USING (head, tail)""")
-        named = {head: "head", tail: "tail"} | ({hop.edge: "edge"} if names_edge else {})
-        values = [f"{end} AS {variable.column}" for variable, end in named.items()]
-        step = f"[({hop.edge.number}, edge, head, tail, chance, predicted, why)]::{PATH}"
-        kinds = [is_among("head", domains[head]), is_among("tail", domains[tail])]
-        # A loop is the same edge in both directions.
-        kinds += ["head <> tail"] * (head != hop.head)
-        values += ["chance", "predicted", *[f"{step} AS path"] * with_path]
-        parts.append(f"""
-            SELECT {", ".join(values)} FROM ({" UNION ALL BY NAME ".join(sources)})
-            WHERE {" AND ".join(conditions + kinds)}""")
-    return Matches(frozenset(named), connection.arrow(" UNION ALL BY NAME ".join(parts)))
+    with_path: bool
+    among: Mapping[Variable, np.ndarray] = field(default_factory=dict)
+    """The nodes, in order, that an end may be if it has been reached already."""
+    names_edge: bool = False
+    """Or else two nodes are joined once, however many rows say so."""
+    guessed: Callable[[Way], pa.Table | None] | None = None
+    """Without it, only the recorded edges."""
+
+
+def edges_of(setting: Setting, hop: Hop, domains: Domains, wanted: Wanted) -> Matches:
+    forwards, backwards = [EDGES.empty_table()], [EDGES.empty_table()]
+    for way in ways(setting.graph, hop, domains):
+        found = forwards if way.head == hop.head else backwards
+        listed = setting.graph.edges(way.type)
+        if not wanted.names_edge:
+            listed = listed.filter(listed["best"])
+        listed = listed.select(EDGES.names)
+        found.append(_fitting(listed, hop, way, domains, wanted))
+        if wanted.guessed and hop.types and (pairs := wanted.guessed(way)) is not None:
+            found.append(_fitting(_unlisted(pairs, found[-1], way), hop, way, domains, wanted))
+
+    there, back = pa.concat_tables(forwards), pa.concat_tables(backwards)
+    edges = pa.concat_tables([there, back])
+    rows = {
+        hop.head.column: pa.chunked_array(there["head"].chunks + back["tail"].chunks, pa.int64()),
+        hop.tail.column: pa.chunked_array(there["tail"].chunks + back["head"].chunks, pa.int64()),
+        **({hop.edge.column: edges["edge"]} if wanted.names_edge else {}),
+        **{name: edges[name] for name in ("chance", "predicted")},
+    }
+    if wanted.with_path:
+        steps = sum(map(len, setting.steps)) + np.arange(len(edges))
+        rows["path"] = pa.ListArray.from_arrays(np.arange(len(edges) + 1, dtype=np.int32), steps)
+        hops = np.full(len(edges), hop.edge.number)
+        setting.steps.append(edges.append_column("step", [steps]).append_column("hop", [hops]))
+    variables = frozenset([hop.head, hop.tail, *[hop.edge] * wanted.names_edge])
+    return Matches(variables, pa.table(rows))
+
+
+def _fitting(edges: pa.Table, hop: Hop, way: Way, domains: Domains, wanted: Wanted) -> pa.Table:
+    heads, tails = edges["head"].to_numpy(), edges["tail"].to_numpy()
+    kept = np.ones(len(edges), bool) if wanted.guessed else ~edges["predicted"].to_numpy()
+    for nodes, end in ((heads, way.head), (tails, way.tail)):
+        if (among := wanted.among.get(end)) is not None:
+            kept &= among.searchsorted(nodes, "right") > among.searchsorted(nodes)
+        elif not (way.type.head_kinds | way.type.tail_kinds) <= domains[end]:
+            kept &= np.isin(nodes >> PLACE_BITS, list(domains[end]))
+    if hop.head == hop.tail:
+        kept &= heads == tails
+    elif way.head != hop.head:
+        kept &= heads != tails  # a loop is the same edge in both directions
+    return edges.filter(kept)
+
+
+def _unlisted(pairs: pa.Table, listed: pa.Table, way: Way) -> pa.Table:
+    """Guesses as edges. A prediction that a table lists keeps the confidence that it has there."""
+    if stated := listed.filter(listed["predicted"]).select(["head", "tail"]):
+        pairs = pairs.join(stated, ["head", "tail"], join_type="left anti", use_threads=False)
+    edge = np.full(len(pairs), (way.type.number << PLACE_BITS) + GUESSED)
+    pairs = pairs.append_column("edge", [edge]).append_column(
+        "predicted", pa.repeat(True, len(edge))
+    )
+    return pairs.select(EDGES.names).cast(EDGES)
 
 
 def guess(
@@ -84,13 +114,3 @@ def guess(
         how = "its empty cells, as by PREDICT" if type.is_single else "by link prediction"
         setting.note(f"{type.name}: recorded, and {how}")
     return found
-
-
-_NO_EDGES = pa.schema(
-    {
-        **dict.fromkeys(("edge", "head", "tail"), pa.int64()),
-        **dict.fromkeys(("best", "predicted"), pa.bool_()),
-        "chance": pa.float64(),
-        "why": pa.string(),
-    }
-).empty_table()

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 MOST_RECORDED = 20_000_000
 MOST_PREDICTED = 1_000_000
-_STEP = "hop INT, edge BIGINT, head BIGINT, tail BIGINT, chance DOUBLE, predicted BOOL, why VARCHAR"
-PATH = f"STRUCT({_STEP})[]"
-NO_PATH = f"[]::{PATH}"
+NO_PATH = "[]::BIGINT[]"
 CERTAIN = "1::DOUBLE AS chance, false AS predicted"
 
 
@@ -65,7 +63,7 @@ def joined(
         # Rounded, as the order in which DuckDB's threads add and multiply is not fixed.
         f"round({chance}, 12) AS chance",
         "bool_and(predicted) AS predicted",
-        *["arg_min(path, (predicted, -round(chance, 9), hash(path))) AS path"] * bool(paths),
+        *["arg_min(path, (predicted, -round(chance, 9), path)) AS path"] * bool(paths),
     ]
     query = f"""
         SELECT {", ".join(keys + merged)} FROM (SELECT {", ".join(keys + values)} FROM {sources})

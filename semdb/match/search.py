@@ -11,14 +11,15 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.match.closure import paths_of
 from semdb.match.conditions import satisfying, warn_of_names
 from semdb.match.domains import Domains, domains_of, ways
 from semdb.match.guesses import BEAM, FuzzySet
-from semdb.match.hops import edges_of, guess
-from semdb.match.matches import CERTAIN, Matches, joined
+from semdb.match.hops import Wanted, edges_of, guess
+from semdb.match.matches import Matches, joined
 from semdb.match.setting import Setting
 from semdb.match.tree import (
     Expression,
@@ -74,9 +75,9 @@ class Search:
         return Search(self.setting, pattern, self.domains, self.predicts, self.with_path)
 
     def all_nodes(self, node: Variable) -> Matches:
-        nodes = self.setting.graph.nodes.of(self.domains[node])
-        rows = self._connection.arrow(f"SELECT node AS {node.column}, {CERTAIN} FROM {nodes}")
-        return Matches(frozenset([node]), rows)
+        nodes = self.setting.graph.nodes.numbers(self.domains[node])
+        certain = {"chance": np.ones(len(nodes)), "predicted": np.zeros(len(nodes), bool)}
+        return Matches(frozenset([node]), pa.table({node.column: nodes} | certain))
 
     def _starts(self) -> list[tuple[Hop, Variable]]:
         return [(hop, end) for hop in self._hops for end in (hop.head, hop.tail)]
@@ -86,7 +87,7 @@ class Search:
         table = self._table(start)
         size = pc.count_distinct(table.rows[start.column]).as_py() if table else math.inf
         is_inner = start in self._needed([other for other in self._hops if other is not hop])
-        whole = self.setting.graph.nodes.count(self.domains[start])
+        whole = len(self.setting.graph.nodes.numbers(self.domains[start]))
         return size if size <= BEAM else math.inf, size == math.inf, is_inner, size, whole
 
     def _follow(self, hop: Hop, start: Variable) -> None:
@@ -98,15 +99,16 @@ class Search:
             nodes = self._fuzzy(start).nodes
             edges = paths_of(self.setting, hop, self.domains, start, nodes, self.with_path)
         else:
+            may_match = self.predicts and all(table.rows for table in self._tables)
             guessed = partial(guess, self.setting, start=start, reached=self._fuzzy)
-            edges = edges_of(
-                self.setting,
-                hop,
-                self.domains,
+            ends = [end for end in (hop.head, hop.tail) if self._table(end)]
+            wanted = Wanted(
+                self.with_path,
+                among={end: np.sort(self._fuzzy(end).nodes) for end in ends},
                 names_edge=hop.edge in self._needed(self._hops),
-                with_path=self.with_path,
-                guessed=guessed if self.predicts and all(t.rows for t in self._tables) else None,
+                guessed=guessed if may_match else None,
             )
+            edges = edges_of(self.setting, hop, self.domains, wanted)
         self._join([edges, *tables])
 
     def _join(self, parts: list[Matches]) -> None:

@@ -16,6 +16,7 @@ from semdb.tables.scratch import parses
 
 if TYPE_CHECKING:
     import duckdb
+    import pyarrow as pa
 
 log = logging.getLogger("semdb")
 _TEXT_OR_PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|\$p_(\w+)""")
@@ -29,8 +30,8 @@ class Setting:
     """The names of DuckDB's."""
     notes: dict[str, None]
     """For `explain`."""
-    kinds: set[int] = field(default_factory=set)
-    """Of the nodes that hops have met."""
+    steps: list[pa.Table] = field(default_factory=list)
+    """The edges that hops have met, each with its `hop` and the number, `step`, that paths list."""
 
     @property
     def connection(self) -> Connection:
