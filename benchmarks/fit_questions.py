@@ -108,9 +108,15 @@ def gather(folder, entries, verdicts):
 
 def gather_own(db, name, verdicts):
     """Analysts ask more tersely than Spider does, and of things that it never asks."""
-    for kind in ("recorded", "training"):
+    for kind in ("recorded", "training", "predicted"):
         for case in question_cases.cases(name, kind):
-            query = case.get("sql", "")
+            # Readings are judged without predicting gaps, which takes no part in reading.
+            query = re.sub(
+                r", (round\(sum\(PROBABILITY\(.*?\)\)\)|\w+\(PREDICT\(\w+\)\))",
+                "",
+                case.get("sql", ""),
+            )
+            query = re.sub(r"PREDICT\(((\w\.)?\w+)\)", r"\1", query)
             rows = db.sql(query).fetchall() if query else []
             entry = case | {"db": name, "sql": query, "rows": rows, "ordered": case.get("ordered")}
             found = candidates(db, case["question"], entry, verdicts, hops=True)

@@ -59,7 +59,7 @@ def outcome(db, case, predict):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["recorded", "predicted"])
+    parser.add_argument("kind", choices=["recorded", "training", "predicted", "fresh"])
     parser.add_argument("--show", action="store_true", help="print each miss")
     args = parser.parse_args()
     counts = Counter()

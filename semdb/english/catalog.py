@@ -88,6 +88,10 @@ class Catalog:
         profile = self.profile(field)
         return field.kind == "text" and not profile.is_code and profile.length >= SHORTEST_PROSE
 
+    def has_gaps(self, field: Field) -> bool:
+        table = self.tables[field.table]
+        return bool(field.step) or table.column(field.column).filled < table.rows
+
     def keys(self, table: str) -> list[Field]:
         return [self._fields[table, column] for column in self.tables[table].key]
 

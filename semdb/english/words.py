@@ -40,7 +40,7 @@ def base(word: str) -> str:
     word = _regular().get(word, word)
     if len(word) > 2 and not word.endswith(("ss", "us", "is")):
         word = word.removesuffix("s")
-    return re.sub("(?<=[sxzhio])e$", "", re.sub(r"(?<=\w[^aeiou])y$", "i", word))
+    return re.sub(r"(?<=\w\w[sxzhio])e$", "", re.sub(r"(?<=\w[^aeiou])y$", "i", word))
 
 
 @lru_cache(maxsize=2**16)

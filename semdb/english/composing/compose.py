@@ -162,6 +162,8 @@ def _grouped(draft: Draft, query: Query) -> Query:
         g for g in query.groups if g.home not in {t.home for t in plain} or isinstance(g, Field)
     )
     if not figures:
+        if query.groups and isinstance(query.outputs[0], Rows) and not query.top:
+            draft.features.append("rows are listed for each, and not counted")
         draft.features += [f"each {type(group).__name__} with no figure" for group in query.groups]
         fields = [group for group in named if isinstance(group, Field)]
         return replace(query, outputs=_once(*fields, *query.outputs), groups=())

@@ -23,8 +23,13 @@ def check(draft: Draft) -> None:
             raise Misfit
         # A word that is only guessed at must not vanish in a test that every row passes.
         match part.clause:
-            case Test(Not(Compare(_, "null"))) if part.doubt in ("guessed", "loose"):
-                raise Misfit
+            case Test(Not(Compare(Field() as field, "null"))):
+                is_denied = any(other.marks("not") for other in draft.before(part)[:1])
+                is_idle = not (
+                    is_denied or draft.catalog.link_of(field) or draft.catalog.has_gaps(field)
+                )
+                if is_idle or part.doubt in ("guessed", "loose"):
+                    raise Misfit
         # In "which orders had a fee", the orders are asked for, and the fee is not.
         if (
             isinstance(part.clause, Show)

@@ -14,8 +14,16 @@ from semdb.graph.outline import EdgeOutline
 class Node:
     kinds: frozenset[str] = frozenset()
     """Empty where it may be of any."""
-    names: tuple[str, ...] = ()
+    entities: tuple[tuple[str, str], ...] = ()
+    """The name and kind of each that the question may mean by it."""
     hops: list[Hop] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for name, kind in self.entities if kind in self.kinds))
+
+    def narrow(self, kinds: set[str]) -> None:
+        self.kinds = self.kinds & kinds or frozenset(kinds)
 
     def below(self) -> Iterator[Node]:
         yield self
@@ -90,8 +98,11 @@ class Pattern:
     def _repeat(self, owner: Node, node: Node, lead: tuple[str, ...], negated: bool) -> None:
         """As in "bind ESR1 and ESR2"."""
         last = owner.hops[-1]
+        if last.node.kinds.isdisjoint(node.kinds):
+            raise QuestionError(f"{node.names[0]!r} is not of the kind before it.", node.names[0])
+        node.narrow(set(last.node.kinds))
         if {"or", "nor"} & set(lead) and last.node.names and not negated:
-            last.node.names += node.names
+            last.node.entities += node.entities
         else:
             owner.hops.append(replace(last, node=node, negated=negated or last.negated))
 
@@ -112,12 +123,15 @@ class Pattern:
     def _noun(self) -> Node:
         phrase = self._rest.pop(0)
         if phrase.role == "entity":
-            return Node(phrase.kinds, phrase.names)
-        kinds = frozenset(phrase.names)
+            return Node(
+                frozenset(phrase.kinds), tuple(zip(phrase.names, phrase.kinds, strict=True))
+            )
         after = self._rest[0] if self._rest else None
-        if after and after.role == "entity" and not after.lead and kinds & after.kinds:
-            return Node(kinds & after.kinds, self._rest.pop(0).names)  # "the gene ESR2"
-        return Node(kinds)
+        if after and after.role == "entity" and not after.lead and {*phrase.names} & {*after.kinds}:
+            node = self._noun()  # "the gene ESR2"
+            node.narrow(set(phrase.names))
+            return node
+        return Node(frozenset(phrase.names))
 
     def _hop(self, owner: Node, relation: Phrase | None, way: int, node: Node) -> Hop | None:
         edges = (
@@ -134,8 +148,8 @@ class Pattern:
                     f"Say which relation is meant: {', '.join(names[:12])}.", "", names
                 )
             if fitting:
-                head.kinds = head.kinds or frozenset(k for edge in fitting for k in edge.head_kinds)
-                tail.kinds = tail.kinds or frozenset(k for edge in fitting for k in edge.tail_kinds)
+                head.narrow({kind for edge in fitting for kind in edge.head_kinds})
+                tail.narrow({kind for edge in fitting for kind in edge.tail_kinds})
                 is_either = all(map(is_mutual, fitting))
                 return Hop(tuple(edge.name for edge in fitting), 0 if is_either else tried, node)
         return None

@@ -24,8 +24,8 @@ from semdb.errors import QuestionError
 from semdb.graph.outline import EdgeOutline, Outline
 from semdb.relations.library import Library
 
-NEAR, CLEAR_LEAD = 0.5, 0.03
-"""By meaning, a name must have this cosine, and lead the next by this much."""
+PARAPHRASE = 0.92
+"""A name that is less near than this in the space is only suggested: it is often another thing."""
 MOST_BY_MEANING = 50_000
 
 
@@ -37,7 +37,8 @@ class Phrase:
     end: int
     text: str = ""
     names: tuple[str, ...] = ()
-    kinds: frozenset[str] = frozenset()
+    kinds: tuple[str, ...] = ()
+    """Of each entity that it names."""
     lead: tuple[str, ...] = ()
     """The joining words before it."""
     is_guess: bool = False
@@ -73,7 +74,9 @@ class Vocabulary:
             )
             for phrase, end in zip(found, ends, strict=False)
         ]
-        return [self._guess(p, found) if p.role == "unknown" else p for p in found]
+        return [
+            self._guess(p, found[:at]) if p.role == "unknown" else p for at, p in enumerate(found)
+        ]
 
     def _named(self, question: Question) -> Iterator[Phrase]:
         """Kinds and relations, by their own words before any synonym's."""
@@ -97,41 +100,36 @@ class Vocabulary:
                     break
 
     def _entities_in(self, question: Question) -> Iterator[Phrase]:
-        wanted = {
-            span: fold(question.span(*span))
-            for span in spans(question)
-            if not all(joint_of(token.key) for token in question.tokens[slice(*span)])
-        }
-        keys = pa.array(
-            [*wanted.values(), *(key.removesuffix("s") for key in wanted.values())], pa.string()
-        )
+        wanted = {}
+        for start, end in spans(question):
+            if not all(joint_of(token.key) for token in question.tokens[start:end]):
+                key = fold(question.span(start, end))
+                alike = sorted(senses("values").get(bases(key), ()))
+                wanted[start, end] = [key, key.removesuffix("s"), *alike]
+        keys = pa.array([key for forms in wanted.values() for key in forms], pa.string())
         rows = self._entities.filter(pc.is_in(self._entities["key"], keys)).to_pylist()
-        for span, key in wanted.items():
-            for form in (key, key.removesuffix("s")):
+        for span, forms in wanted.items():
+            for place, form in enumerate(forms):
                 if own := [row for row in rows if row["key"] == form]:
-                    yield _entity(Phrase("entity", *span), own)
+                    yield _entity(Phrase("entity", *span, is_guess=place > 1), own)
                     break
 
-    def _guess(self, phrase: Phrase, others: list[Phrase]) -> Phrase:
-        """The entity that is spelt nearly so, or else means the same."""
-        edges = [self.edges[n] for p in others if p.role == "relation" for n in p.names]
-        before = [p for p in others if p.end <= phrase.start and p.role in ("relation", "kind")]
-        edges = [
-            self.edges[n] for p in before[-1:] if p.role == "relation" for n in p.names
-        ] or edges
-        kinds = {kind for edge in edges for kind in edge.head_kinds + edge.tail_kinds}
+    def _guess(self, phrase: Phrase, before: list[Phrase]) -> Phrase:
+        """The entity that is spelt nearly so, or else is a paraphrase."""
+        edges = [self.edges[name] for p in before[-1:] if p.role == "relation" for name in p.names]
+        kinds = sorted({kind for edge in edges for kind in edge.head_kinds + edge.tail_kinds})
         rows = self._entities
-        rows = rows.filter(pc.is_in(rows["kind"], pa.array(sorted(kinds)))) if kinds else rows
+        rows = rows.filter(pc.is_in(rows["kind"], pa.array(kinds))) if kinds else rows
         names, key = rows["name"].unique().sort().to_pylist(), fold(phrase.text)
         near = process.extract(key, names, scorer=OSA.distance, processor=fold, score_cutoff=2)
-        offers = [name for name, _, _ in near]
-        is_code = any(map(str.isdigit, key))
-        is_sure = not (is_code or is_word(key)) and [far for _, far, _ in near[:2]] in ([1], [1, 2])
-        if not (is_sure or is_code) and len(names) <= MOST_BY_MEANING and self._space.available():
+        offers, is_code = [name for name, _, _ in near[:3]], any(map(str.isdigit, key))
+        is_slip = len(key) > 4 and not (is_code or is_word(key))
+        is_sure = is_slip and [far for _, far, _ in near[:2]] in ([1], [1, 2])
+        may_encode = kinds and len(names) <= MOST_BY_MEANING
+        if not (is_sure or is_code) and may_encode and self._space.available():
             cosines = self._space.encode(pa.array(names)) @ self._space.encode(pa.array([key]))[0]
-            order = np.argsort(-cosines)[:3]
-            offers, (best, second, *_) = [names[at] for at in order], [*cosines[order], 0, 0]
-            is_sure = phrase.text.islower() and best >= NEAR and best - second >= CLEAR_LEAD
+            offers = [names[at] for at in np.argsort(-cosines)[:3]]
+            is_sure = cosines.max() >= PARAPHRASE
         if not is_sure:
             advice = f" Did you mean {' or '.join(map(repr, offers))}?" if offers else ""
             message = f"{phrase.text!r} cannot be placed: it is no entity or relation of the graph."
@@ -162,8 +160,8 @@ def _fits(said: list[str], words: tuple[str, ...]) -> bool:
 
 
 def _entity(phrase: Phrase, rows: list[dict[str, str]]) -> Phrase:
-    names = tuple(sorted({row["name"] for row in rows}))
-    return replace(phrase, names=names, kinds=frozenset(row["kind"] for row in rows))
+    names, kinds = zip(*sorted({(row["name"], row["kind"]) for row in rows}), strict=True)
+    return replace(phrase, names=names, kinds=kinds)
 
 
 def _operators(question: Question) -> Iterator[Phrase]:

@@ -41,7 +41,7 @@ def _described(node: Node) -> str:
         other, types = _described(hop.node), " or ".join(hop.types)
         other = other if hop.node.names else f"({other})"
         way = {1: "to", -1: "from", 0: "to or from"}[hop.way]
-        text += f" {joint} {'no' if hop.negated else 'a'} {types} link {way} {other}"
+        text += f" {joint} {'no ' * hop.negated}{types!r} {way} {other}"
     return text
 
 

@@ -49,7 +49,8 @@ class Hops:
                         yield Item.of(start, end, "column", field, "column of such places")
                 for fact, answers in _from_world(key, is_proper=form != "plain"):
                     for field, kind in self._fact_fields(fact):
-                        yield _item(start, end, field, answers, f"fact of a {kind}", *words)
+                        if answers or not self._catalog.tables[field.table].find(fact):
+                            yield _item(start, end, field, answers, f"fact of a {kind}", *words)
 
     def _from_teaching(self, key: str) -> Iterator[tuple[Field, tuple[str, ...]]]:
         for given in self._taught:
@@ -150,7 +151,13 @@ def _climate(classes: set[str]) -> tuple[str, tuple[str, ...]]:
 @cache
 def _facts() -> dict[str, str]:
     names = {bases(fold(name)): name for name in world.FACTS}
-    return names | {"state": "region", "provinc": "region", "inhabitant": "population"}
+    return names | {
+        "state": "region",
+        "provinc": "region",
+        "inhabitant": "population",
+        "person": "population",
+        "resident": "population",
+    }
 
 
 @cache

@@ -47,11 +47,20 @@ class Mentions:
         figures = list(numbers(question))
         values = list(linker.values.mentions(question))
         items = [*operators(question), *figures, *periods(question, figures), *values]
+        items += linker.names.opposites(question)
         items += linker.hops.mentions(question) if hops else ()
         exact = {at for item in values if _has(item, "value, exact") for at in _within(item, 1)}
-        self.joints = Joints(question, lambda at: bool(self.echoes(at)), exact.__contains__)
-
         names = list(linker.names.mentions(question))
+        # A table's name is a phrase of its own, unless it ends a column's: "source airport".
+        tables = {
+            i.start
+            for i in names
+            if _has(i, "whole table") and not i.doubt and i.end == i.start + 1
+        }
+        tables -= {item.end for item in names if item.symbol == "column"}
+        self.joints = Joints(
+            question, lambda at: at not in tables and bool(self.echoes(at)), exact.__contains__
+        )
         close = [item for item in names if item.doubt != "loose"]
         self.placed = {at for item in items + close for at in _within(item)}
         self._nouns = {i.start for i in (*close, *values) if i.symbol != "column" and not i.doubt}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,6 +83,14 @@ class Names:
                             is_participle(question.tokens[start].key) and end - start <= 2
                         )
                         yield item
+
+    def opposites(self, question: Question) -> Iterator[Item]:
+        """Flags denied by a prefix, as in "unpaid"."""
+        for at, token in enumerate(question.tokens):
+            if rest := re.fullmatch("(?:un|non|in)(....+)", token.key):
+                for name in self._using.get(base(rest[1]), ()):
+                    if getattr(name.meaning, "kind", "") == "flag" and base(rest[1]) in name.words:
+                        yield Item.of(at, at + 1, "unflag", name.meaning)
 
     def by_meaning(self, question: Question, spans: list[tuple[int, int]]) -> Iterator[Item]:
         if not (spans and self.names and self._space.available()):

@@ -44,6 +44,8 @@ def operators(question: Question) -> Iterator[Item]:
             phrase = " ".join(keys[start:end])
             for symbol, meaning in _meanings().get(phrase, ()):
                 if symbol == "plain" and keys[start - 1 : start] == ["how"]:
+                    if phrase == "many":
+                        continue
                     symbol = "asked"
                 length = ("operator word",) * (end - start)
                 item = Item.of(start, end, symbol, meaning, f"{symbol} '{phrase}'", *length)

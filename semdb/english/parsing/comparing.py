@@ -47,6 +47,7 @@ def direction(catalog: Catalog, term: Term, scale: Scale) -> tuple[int, Features
         sign, generic = scale.sign * scale.dates, scale.name == "time"
     else:
         sign, generic = scale.sign * (scale.is_plain or kind != "count"), scale.is_plain
+    sign *= kind != "flag" or isinstance(term, Aggregate)
     words = catalog.profile(field).words if field else ()
     fits = [column in words for column in scale.columns]
     fit = "fits best" if fits[0] else "fits" if any(fits) else "any" if generic else "foreign"
@@ -81,7 +82,9 @@ def compared(
                 yield _during(term, kind, op, operand), features
         case Amount(value) if kind == "text" and op == "=":
             yield Compare(term, "in", (str(value),)), features
-        case Amount(value) if kind != "date":
+        case Amount(value) if kind != "date" and (
+            kind != "flag" or value <= 1 or isinstance(term, Aggregate)
+        ):
             yield Compare(term, op, value), (*features, *_range(catalog, term, float(value)))
         case Quartile() if kind in ("number", "date", "year") and isinstance(term, Field):
             yield Compare(term, op, Quartile(0.75 if op == ">=" else 0.25)), features

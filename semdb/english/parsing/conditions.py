@@ -78,7 +78,10 @@ def has_value(parts: Parts) -> Made:
         value = _by_way_of(value, field)
     is_head = field and value.field.step and replace(field, step=value.field.step) == value.field
     if field in (None, value.field) or is_head:
-        yield (Test(_has(value), parts.negated),)
+        yield (
+            Test(_has(value), parts.negated),
+            *["hop beside its head"] * bool(is_head and not field.step),
+        )
 
 
 def has_text(parts: Parts) -> Made:
@@ -112,16 +115,20 @@ def empty(parts: Parts) -> Made:
 
 
 def filled(parts: Parts) -> Made:
-    field = parts.get("field")
-    column, rows = parts.catalog.profile(field).column, parts.catalog.tables[field.table].rows
-    if not field.step:
-        what = "link" if parts.catalog.link_of(field) else field.kind
-        yield Test(Not(Compare(field, "null"))), f"filled {what}, with gaps: {column.filled < rows}"
+    field, catalog = parts.get("field"), parts.catalog
+    if not (field.step or field.part):
+        what = "link" if catalog.link_of(field) else field.kind
+        yield (
+            Test(Not(Compare(field, "null"))),
+            f"filled {what}, with gaps: {catalog.has_gaps(field)}",
+        )
 
 
 def flag(parts: Parts) -> Made:
-    if parts.get("field").kind == "flag":
-        yield (Test(Compare(parts.get("field"), "true")),)
+    [field] = parts.meanings
+    if field.kind == "flag":
+        test = Compare(field, "true")
+        yield (Test(Not(test) if "unflag" in parts.symbols else test),)
 
 
 def vague(parts: Parts) -> Made:

@@ -58,10 +58,6 @@ class Cells:
         table, connection = self.catalog.tables[field.table], self.catalog.library.connection
         return predicted_cells(connection, table, table.column(field.column)) is not None
 
-    def has_gaps(self, field: Field) -> bool:
-        table = self.catalog.tables[field.table]
-        return bool(field.step) or table.column(field.column).filled < table.rows
-
     def column_of(self, field: Field) -> Field:
         return self.catalog.field(field.table, field.column)
 

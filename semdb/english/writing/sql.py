@@ -167,7 +167,7 @@ class Writer:
                 else []
             )
             select.where += [
-                f"{self.cells.tidy(f)} IS NOT NULL" for f in fields[:1] if self.cells.has_gaps(f)
+                f"{self.cells.tidy(f)} IS NOT NULL" for f in fields[:1] if self.catalog.has_gaps(f)
             ]
         return select
 
@@ -190,7 +190,7 @@ class Writer:
         cells, sql, is_outer = self.cells, self.cells.table(frame.root), self.counts_none
         for hop in frame.hops:
             column = self.catalog.field(hop.link.table, hop.link.columns[0])
-            is_optional = hop.link.table == hop.source and cells.has_gaps(column)
+            is_optional = hop.link.table == hop.source and self.catalog.has_gaps(column)
             is_shown = not self.query.aggregates and hop.target != self.query.outputs[0].home
             is_outer |= is_optional and is_shown
             sql += f" {'LEFT ' * is_outer}JOIN {cells.table(hop.target)} ON {cells.join(hop.link)}"
