@@ -92,6 +92,10 @@ class Catalog:
         table = self.tables[field.table]
         return bool(field.step) or table.column(field.column).filled < table.rows
 
+    def is_naming(self, field: Field) -> bool:
+        """Whether it tells which row is meant."""
+        return field.part == "name" or field in self.labels(field.home) + self.keys(field.home)
+
     def keys(self, table: str) -> list[Field]:
         return [self._fields[table, column] for column in self.tables[table].key]
 

@@ -10,6 +10,7 @@ from semdb.english.tokens import Question
 from semdb.english.weights import Features, score
 from semdb.english.words import data, root, word_set
 
+_COUNTING = frozenset(("exactly", "only", "just", "than", "least", "most", "with", "has", "have"))
 _SUBJECTS = frozenset(("do", "they", "that", "with"))
 
 
@@ -70,6 +71,8 @@ class Joints:
         """Why a token need not be part of any phrase, if it need not."""
         tokens = self._question.tokens
         token = tokens[at]
+        if token.key == "one" and at and tokens[at - 1].key in _COUNTING:
+            return None
         if joint_of(token.key):
             return "joint"
         if token.kind != "word" or self._is_value(at):

@@ -46,7 +46,7 @@ def base(word: str) -> str:
 @lru_cache(maxsize=2**16)
 def root(word: str) -> str:
     """One form for `enrol`, `enrolled` and `enrollment`."""
-    return re.sub(r"(.)\1$", r"\1", base(_SUFFIX.sub("", base(word))))
+    return re.sub(r"(.)\1$", r"\1", base(_SUFFIX.sub("", _SUFFIX.sub("", base(word)))))
 
 
 def bases(phrase: str) -> str:

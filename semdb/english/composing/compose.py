@@ -165,7 +165,8 @@ def _grouped(draft: Draft, query: Query) -> Query:
         if query.groups and isinstance(query.outputs[0], Rows) and not query.top:
             draft.features.append("rows are listed for each, and not counted")
         draft.features += [f"each {type(group).__name__} with no figure" for group in query.groups]
-        fields = [group for group in named if isinstance(group, Field)]
+        known = [t for t in plain if isinstance(t, Rows) or draft.catalog.is_naming(t)]
+        fields = [g for g in query.groups if isinstance(g, Field) or not known]
         return replace(query, outputs=_once(*fields, *query.outputs), groups=())
     ranked = [order.term for order in (*query.order, *([query.top.order] if query.top else []))]
     if any(figure.of is None for figure in figures) or any(isinstance(t, Rows) for t in ranked):

@@ -43,6 +43,9 @@ MEASURED, TIMED = ("number", "year", "date"), ("year", "date")
 
 
 def supply(draft: Draft) -> None:
+    match [part.clause for part in draft.of_kind(Extreme)]:
+        case [Extreme(None, scale, int(count)), Extreme(count=None)] if scale.is_plain:
+            draft.of_kind(Extreme)[0].clause = Marker("limit", count)  # "top 3 with the most"
     _merge_sorts(draft)
     for part in draft.parts:
         match part.clause:

@@ -70,6 +70,8 @@ def features(draft: Draft) -> Iterator[str]:
             relation = catalog.joins.relation(owner.term.home, home)
             yield f"{kind} {type(part.term).__name__} of the {relation} table to the rows {side}"
             field = field_of(part.term)
+            if is_shown and side == "after" and relation != "same":
+                yield f"shown of another table than the rows after ({owner.joint.name})"
             if field and is_shown and set(catalog.profile(field).words) & {"name", "id"}:
                 yield f"name or id of the same table as the rows {side}: {relation == 'same'}"
             if (

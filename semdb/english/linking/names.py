@@ -23,7 +23,7 @@ from semdb.english.words import base, bases, data, is_participle, is_word, root,
 CLOSE = ("exact", "stem", "joined", "abbreviation")
 LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
 _WITHIN_NAMES = frozenset(
-    ("of", "the", "'s", "-", "in", "on", "to", "by", "or", "and", "for", "at")
+    ("of", "the", "'s", "-", "in", "on", "to", "by", "or", "and", "for", "at", "a")
 )
 
 
@@ -100,10 +100,12 @@ class Names:
             bar = max(LEAST_COSINE, np.unique(cosines)[-MOST_BY_MEANING:][0])
             for place in np.flatnonzero(cosines >= bar):
                 name, cosine = self.names[place], cosines[place]
-                if _differ(question.tokens[end - 1].base, name.words[-1]):
+                differ = _differ(question.tokens[end - 1].base, name.words[-1])
+                if differ and name.symbol == "column":
                     continue
                 features = [f"{name.symbol} by meaning", *["meaning +0.05"] * int(cosine * 20 - 7)]
                 features += ["meaning, not the nearest"] * bool(cosine < cosines.max() - 0.01)
+                features += ["meaning, against the thesaurus"] * differ
                 features += ["meaning, further word"] * (end - start - 1)
                 item = Item.of(start, end, name.symbol, name.meaning, *features)
                 item.doubt = "guessed"
@@ -133,7 +135,7 @@ class Names:
         if joint_of(word):
             meant = [(base(word),), *(self._synonyms(word) if word in ("from", "to") else ())]
             return [(words, "joining word") for words in meant if words[0] in self._using]
-        if word != "no" and (spelt := data("thesaurus")["abbreviations"].get(word)):
+        if word != "no" and (spelt := data("thesaurus")["abbreviations"].get(base(word))):
             found[tuple(bases(spelt).split())] = "exact"
         for other in self._using:
             if kind := likeness(word, other):

@@ -139,7 +139,7 @@ class Values:
 
     def _forms(self, key: str) -> dict[str, str]:
         forms = dict.fromkeys(sorted(senses("values").get(bases(key), ())), "synonym")
-        if len(key) > 3 and key[-1].isalpha():
+        if len(key) > 2 and key[-1].isalpha():
             forms |= dict.fromkeys(self._by_root.get(root(key), ()), "stem")
             numbers = (key + "s", key[:-1], key[:-2], key[:-3] + "y") if key[-1] == "s" else ()
             forms |= {form: "plural" for form in (*numbers, key + "s") if bases(form) == bases(key)}

@@ -23,6 +23,7 @@ from semdb.english.parsing.clauses import Amount, How, ImpliedTest, Marker, Noun
 from semdb.english.parsing.comparing import compared
 from semdb.english.parsing.parts import Made, Parts
 from semdb.english.parsing.terms import through
+from semdb.world.climate import CLIMATE_FACTS
 
 
 def compare(parts: Parts) -> Made:
@@ -77,6 +78,8 @@ def has_value(parts: Parts) -> Made:
     if field and field.via:
         value = _by_way_of(value, field)
     is_head = field and value.field.step and replace(field, step=value.field.step) == value.field
+    if field and {field.step, value.field.step} <= set(CLIMATE_FACTS):
+        field = replace(field, step=value.field.step)  # "a dry climate"
     if field in (None, value.field) or is_head:
         yield (
             Test(_has(value), parts.negated),

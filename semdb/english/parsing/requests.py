@@ -60,7 +60,7 @@ def extreme(parts: Parts) -> Made:
             f"extreme of nothing named, on a {'plain' if top.scale.is_plain else 'named'} scale",
         )
         return
-    if isinstance(term, Rows) and top.scale.name != "number":
+    if isinstance(term, Rows) and (top.scale.name != "number" or parts.get("top").count):
         return
     term = Aggregate("count", term) if isinstance(term, Rows) else term
     sign, features = direction(parts.catalog, term, top.scale)
@@ -98,7 +98,7 @@ def sort(parts: Parts) -> Made:
 def sort_between(parts: Parts) -> Made:
     """As in "from oldest to youngest"."""
     first, last = (getattr(end, "scale", end) for end in parts.meanings)
-    if first.sign == -last.sign:
+    if first.sign == -last.sign and not any(getattr(end, "count", 0) for end in parts.meanings):
         yield (Sort(None, scale=first),)
 
 
