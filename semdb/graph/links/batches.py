@@ -26,6 +26,8 @@ class Batch:
     """Added to a sampled candidate's score, so that it stands for those left out."""
     heads: np.ndarray
     relations: np.ndarray
+    irreflexive: np.ndarray
+    """The runs whose head is no candidate for its own tail."""
     runs: np.ndarray
     """Of each edge."""
     tails: np.ndarray
@@ -67,4 +69,5 @@ class Batches:
             heads, tails = np.searchsorted(candidates, heads), np.searchsorted(candidates, tails)
             offsets = self._offsets[candidates]
         relations, weights = graph.relations[fans], self._weights[places]
-        return Batch(candidates, offsets, heads, relations, owners, tails, weights)
+        irreflexive = np.flatnonzero(~graph.reflexive[relations])
+        return Batch(candidates, offsets, heads, relations, irreflexive, owners, tails, weights)

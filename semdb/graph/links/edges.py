@@ -55,6 +55,10 @@ class Adjacency:
         self.starts = np.append(starts, [len(keys), len(keys)]).astype(np.int32)
         self.sizes = np.diff(self.starts)
         self.degrees = np.bincount(self.tails, minlength=self.entity_count)
+        self.reflexive = np.isin(
+            np.arange(self.relation_count) % edges.relation_count,
+            edges.relations[edges.heads == edges.tails],
+        )
         self.first_fans = np.searchsorted(self.heads, np.arange(self.entity_count + 1))
 
     def inverse(self, relations: np.ndarray | int) -> np.ndarray:

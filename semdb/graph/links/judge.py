@@ -82,7 +82,7 @@ class Judge:
             return torch.nn.functional.cross_entropy(scores, truth)
 
         def checked_loss() -> float:
-            return float(loss(np.flatnonzero(checked), {n: t.values for n, t in tables.items()}))
+            return float(loss(np.flatnonzero(checked), {n: t.average for n, t in tables.items()}))
 
         best, least, waited = None, checked_loss(), 0
         for _ in range(MOST_EPOCHS):
@@ -92,9 +92,10 @@ class Judge:
             for rows in np.array_split(order, len(order) // BATCH):
                 leaves = {name: table.leaf() for name, table in tables.items()}
                 with torch.enable_grad():
-                    slopes = torch.autograd.grad(loss(rows, leaves), list(leaves.values()))
-                for table, slope in zip(tables.values(), slopes, strict=True):
-                    table.step(slope)
+                    loss(rows, leaves).backward()
+                for name, table in tables.items():
+                    table.step(leaves[name])
+                    table.settle()
             waited += 1
             if (found := checked_loss()) < least:
                 best, least, waited = {n: w.copy() for n, w in network.items()}, found, 0

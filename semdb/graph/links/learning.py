@@ -55,7 +55,8 @@ def learn(
         return np.inf if seconds is None else began + seconds * (round_ + share) / rounds
 
     turns = np.random.default_rng(0).permutation(len(edges)) // count
-    turns[np.unique(edges.relations, return_index=True)[1]] = -1  # each relation keeps an edge
+    # Each relation keeps an edge, and a loop if it has one.
+    turns[np.unique(2 * edges.relations + (edges.heads == edges.tails), return_index=True)[1]] = -1
     trials = []
     for round_ in range(rounds):
         held, graph = edges.only(turns == round_), Adjacency(edges.only(turns != round_))

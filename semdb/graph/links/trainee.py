@@ -11,8 +11,8 @@ from semdb.graph.links.batches import Batch
 from semdb.graph.links.scorers import SCORERS, SLICES, Embedding, halves
 from semdb.space.device import best_device
 
-RATE = 0.1
-RELATION_WEIGHT = 0.5
+RATE, RELATION_RATE, SHARED_RATE = 0.2, 0.1, 0.03
+RELATION_WEIGHT = 0.05
 # Smaller products gain nothing from half precision.
 FEWEST_FOR_HALF = 1 << 26
 
@@ -36,18 +36,18 @@ def untrained(model: str, entities: np.ndarray, relation_count: int) -> Embeddin
 
 
 class Trainee:
-    """Moves the weights of `embedding` in place."""
+    """Keeps the running average of its weights in `embedding`."""
 
     def __init__(self, embedding: Embedding) -> None:
         self._scorer = SCORERS[embedding.model]
         self._entities = Adagrad(embedding.entities, RATE)
-        self._own = {name: Adagrad(w, RATE) for name, w in embedding.own.items()}
-        self._shared = {name: Adagrad(w, RATE / 3) for name, w in embedding.shared.items()}
+        self._own = {name: Adagrad(w, RELATION_RATE) for name, w in embedding.own.items()}
+        self._shared = {name: Adagrad(w, SHARED_RATE) for name, w in embedding.shared.items()}
         self._random = np.random.default_rng(0)
         self._half = best_device()[1] == torch.bfloat16
 
     @torch.enable_grad()
-    def step(self, batch: Batch, pace: float) -> None:
+    def step(self, batch: Batch) -> None:
         rows = None if batch.candidates is None else torch.from_numpy(batch.candidates)
         heads, relations, runs, tails, weights = map(
             torch.from_numpy, (batch.heads, batch.relations, batch.runs, batch.tails, batch.weights)
@@ -70,8 +70,9 @@ class Trainee:
         scores = outputs[0].detach()
         if batch.offsets is not None:
             exact = scores[runs, tails]
-            scores = scores + torch.from_numpy(batch.offsets).to(scores.dtype)
+            scores += torch.from_numpy(batch.offsets).to(scores.dtype)
             scores[runs, tails] = exact
+        scores[batch.irreflexive, heads[batch.irreflexive]] = -torch.inf
         slopes = [_slope(scores, runs, tails, weights)]
         if between:
             share = weights[pairs] * RELATION_WEIGHT * len(runs) / len(pairs)
@@ -82,10 +83,14 @@ class Trainee:
         self._penalise(vectors, torch.cat([heads, tails]), torch.cat([totals, weights]))
         if "vector" in own:
             self._penalise(own["vector"], relations, totals)
-        self._entities.step(_grad(vectors), pace, rows)
+        self._entities.step(vectors, rows)
         for tables, leaves in (self._own, own), (self._shared, shared):
             for name, leaf in leaves.items():
-                tables[name].step(_grad(leaf), pace)
+                tables[name].step(leaf)
+
+    def settle(self) -> None:
+        for table in self._entities, *self._own.values(), *self._shared.values():
+            table.settle()
 
     @torch.no_grad()
     def _penalise(self, vectors: Tensor, used: Tensor, weights: Tensor) -> None:
@@ -94,7 +99,7 @@ class Trainee:
         real, imaginary = halves(vectors)
         pull = (real * real).addcmul_(imaginary, imaginary).sqrt_()
         pull *= 3 * self._scorer.penalty * uses
-        for slope, part in zip(halves(_grad(vectors)), (real, imaginary), strict=True):
+        for slope, part in zip(halves(vectors.grad), (real, imaginary), strict=True):
             slope.addcmul_(pull, part)
 
 
@@ -104,8 +109,3 @@ def _slope(scores: Tensor, rows: Tensor, answers: Tensor, weights: Tensor) -> Te
     slope *= torch.bincount(rows, weights).to(slope.dtype)[:, None]
     slope[rows, answers] -= weights.to(slope.dtype)
     return slope
-
-
-def _grad(leaf: Tensor) -> Tensor:
-    assert leaf.grad is not None
-    return leaf.grad

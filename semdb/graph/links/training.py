@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
 from semdb import progress
-from semdb.graph.links.batches import Batches
+from semdb.graph.links.batches import Batch, Batches
 from semdb.graph.links.edges import Adjacency, Edges
 from semdb.graph.links.scorers import SCORERS, Embedding
 from semdb.graph.links.trainee import Trainee
 
 # In multiplications for scores, without a time budget.
-MOST_WORK = 1e13
+MOST_WORK = 3e12
 MOST_STEPS = 4000
-FEWEST_BETWEEN_CHECKS, MOST_BETWEEN_CHECKS = 40, 300
-PACES = 1.0, 0.3
-LEAST_GAIN = 0.002
-MOST_CHECKED, MOST_RIVALS = 2000, 8000
-CATCH_UP_SHARE, CATCH_UP_WEIGHT = 0.2, 2.0
+FEWEST_BETWEEN_CHECKS = 25
+GROWTH, LEAST_GAIN = 0.3, 0.003
+MOST_CHECKED, MOST_RIVALS = 3000, 8000
+CATCH_UP_SHARE, CATCH_UP_WEIGHT = 0.25, 2.0
 
 
 class Training:
@@ -29,38 +30,45 @@ class Training:
         self._effort = SCORERS[embedding.model].effort
 
     def fit(self, graph: Adjacency, held: Edges, whole: Adjacency, deadline: float) -> None:
-        """Learns `graph`, slowing down and then stopping as the `held` edges cease to gain."""
-        batches = Batches(graph, self._effort)
-        stream, check = batches.endless(self._random), _Check(held, whole)
-        between = int(np.clip(batches.in_epoch, FEWEST_BETWEEN_CHECKS, MOST_BETWEEN_CHECKS))
+        """Learns `graph` until training for `GROWTH` longer gains little on the `held` edges."""
+        batches, check = Batches(graph, self._effort), _Check(held, whole)
         width = max(self.embedding.entities.shape[1], 256 // self._effort)
         work = batches.runs * batches.candidates * width * self._effort
-        most = min(MOST_STEPS, MOST_WORK / work) if deadline == np.inf else np.inf
-        began, stage, best = time.monotonic(), 0, 0.0
-        with progress.task("Learning the graph", int(min(most, MOST_STEPS))) as advance:
-            while stage < len(PACES):
-                for _ in range(between):
-                    spent = (time.monotonic() - began) / max(deadline - began, 1e-9)
-                    spent = max(spent, self.steps / most)
-                    if spent >= 1 and self.steps:
-                        return
-                    self._trainee.step(next(stream), PACES[-1 if spent > 0.8 else stage])
-                    self.steps += 1
-                    advance(1)
-                found = check.mrr(self.embedding)
-                stage += found < best + LEAST_GAIN
-                best = max(best, found)
+        most = int(min(MOST_STEPS, MOST_WORK / work))
+        stream, best = batches.endless(self._random), -1.0
+        with progress.task("Learning the graph", most) as advance:
+            while True:
+                steps = max(FEWEST_BETWEEN_CHECKS, batches.in_epoch, int(GROWTH * self.steps))
+                steps = steps if deadline < np.inf else min(steps, most - self.steps)
+                if not self._take(islice(stream, steps), deadline, advance) or self.steps == most:
+                    return
+                if (found := check.mrr(self.embedding)) < best + LEAST_GAIN:
+                    return
+                best = found
 
     def catch_up(self, whole: Adjacency, seen: Adjacency, deadline: float) -> None:
         """Goes on with every edge, giving more weight to those not `seen` before."""
         heads, relations = (np.repeat(a, whole.sizes[:-1]) for a in (whole.heads, whole.relations))
         weights = np.where(seen.has(heads, relations, whole.tails), 1, CATCH_UP_WEIGHT)
         stream = Batches(whole, self._effort, weights.astype(np.float32)).endless(self._random)
-        for left in np.linspace(1, PACES[-1], int(CATCH_UP_SHARE * self.steps) + 1):
-            if time.monotonic() > deadline:
-                return
-            self._trainee.step(next(stream), left)
+        steps = int(CATCH_UP_SHARE * self.steps)
+        with progress.task("Learning the links held out", steps) as advance:
+            self._take(islice(stream, steps), deadline, advance)
+
+    def _take(self, batches: Iterable[Batch], deadline: float, advance: progress.Advance) -> bool:
+        """Whether there is time left afterwards."""
+        count = len(self.embedding.entities)
+        for batch in batches:
+            self._trainee.step(batch)
             self.steps += 1
+            advance(1)
+            if time.monotonic() > deadline:
+                break
+            # Averaging touches every entity, so it waits for steps that have touched as many.
+            if self.steps % (2 + count // (4 * len(batch.heads))) == 0:
+                self._trainee.settle()
+        self._trainee.settle()
+        return time.monotonic() <= deadline
 
 
 class _Check:
@@ -74,6 +82,7 @@ class _Check:
         self._answers = np.searchsorted(self._rivals, tails)[:, None]
         fans, owners = np.unique(whole.fans(self._heads, self._relations), return_inverse=True)
         self._wrong = ~whole.matrix[fans][:, self._rivals].astype(bool).toarray()[owners]
+        self._wrong &= self._rivals != self._heads[:, None]
 
     def mrr(self, embedding: Embedding) -> float:
         vectors = embedding.entities

@@ -53,6 +53,8 @@ class Witnesses:
         inverse, relations = int(graph.inverse(relation)), np.full(len(heads), relation)
         scores = self._embedding.scores(vectors[heads], relations, vectors)
         scores[:, barred] = -np.inf
+        if not graph.reflexive[relation]:
+            scores[np.arange(len(heads)), heads] = -np.inf
         recorded = graph.spread(graph.fans(heads, relation))
         of_recorded = np.bincount(recorded[0], scores[recorded], len(heads))
         scores[recorded] = -np.inf
