@@ -1,8 +1,8 @@
 """From the judge's shares to the chance that a link is true though unrecorded.
 
-A link can be missing in two ways. Whoever asks about a head usually suspects a gap, so one is
-assumed as far as the head has room for it, and the judge shares it out. And any link may be missing
-on its own evidence, as several of one head's may be.
+Whoever asks about a head suspects a gap. So one is assumed, as far as the head has room for it,
+and the judge shares it out. Where heads have several tails, more than one may be missing, so each
+also has a chance on its own evidence.
 """
 
 from __future__ import annotations
@@ -13,10 +13,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from semdb.graph.links.witnesses import Case
+
 PULL = 2.0
 SUREST = 0.999
-# For each recorded link, no more than this many are taken to be missing on their own evidence.
-MOST_MISSING = 0.5
+FEWEST_SURE_HITS, SURE_SHARE = 40, 0.1
+# For each recorded link, no more than this many are taken to be missing.
+MOST_MISSING = 1 / 3
 
 
 @dataclass
@@ -24,64 +27,71 @@ class Confidence:
     weights: np.ndarray
     power: float
     ceiling: float
-    """The share of the true links unknown to the scorer that were held out, not missing."""
+    """Of the true links that the witnesses never saw, the share that were held out."""
     held: float
     """The share of the recorded edges that were held out."""
 
     @classmethod
     def learn(
-        cls,
-        shares: np.ndarray,
-        features: np.ndarray,
-        room: np.ndarray,
-        right: np.ndarray,
-        stands_for: np.ndarray,
-        held: float,
+        cls, case: Case, shares: np.ndarray, right: np.ndarray, stands_for: np.ndarray, held: float
     ) -> Confidence:
         """From heads with and without a held-out tail, each standing for some number of heads.
 
         Even a certain link counts as wrong here if it was never recorded. So the hit rate levels
-        off at a ceiling, which is fitted along with the curve and then left out.
+        off at a ceiling, which the surest links reveal. Elkan and Noto, 2008.
         """
-        logs, summary = np.log(shares + 1e-30), _summary(shares, features)
-        counts = stands_for[:, None] * (shares > 0)
-        usual = np.append(np.zeros(summary.shape[1]), [1.0, 0.0])
+        logs, summary = np.log(shares + 1e-30), _summary(case, shares)
+        counts = stands_for[:, None] * case.present
+        usual = np.append(np.zeros(summary.shape[1]), 1.0)
 
-        def cost(values: np.ndarray) -> tuple[float, np.ndarray]:
-            true = expit(values[-2] * logs + (summary @ values[:-2] + room)[:, None])
-            hit = (np.exp(values[-1]) * true).clip(1e-12, 1 - 1e-6)
-            by_ceiling = counts * (hit - right) / (1 - hit)
-            by_score = by_ceiling * (1 - true)
-            slope = [*by_score.sum(axis=1) @ summary, (by_score * logs).sum(), by_ceiling.sum()]
+        def scores(values: np.ndarray) -> np.ndarray:
+            return values[-1] * logs + (summary @ values[:-1] + case.of_heads("room"))[:, None]
+
+        def cost(values: np.ndarray, ceiling: float) -> tuple[float, np.ndarray]:
+            true = expit(scores(values))
+            hit = (ceiling * true).clip(1e-12, 1 - 1e-6)
             loss = -(counts * np.log(np.where(right, hit, 1 - hit))).sum()
-            return loss + PULL / 2 * np.square(values - usual).sum(), slope + PULL * (
-                values - usual
-            )
+            errors = counts * (hit - right) * (1 - true) / (1 - hit)
+            slope = np.append(errors.sum(axis=1) @ summary, (errors * logs).sum())
+            away = values - usual
+            return loss + PULL / 2 * away @ away, slope + PULL * away
 
-        lowest = np.log(held / (held + MOST_MISSING))
-        bounds = [(None, None)] * summary.shape[1] + [(0.5, 3.0), (lowest, 0.0)]
-        start = np.append(usual[:-1], lowest / 2)
-        found = minimize(cost, start, jac=True, bounds=bounds, options={"maxiter": 80}).x
-        return cls(found[:-2], float(found[-2]), float(np.exp(found[-1])), held)
+        def fit(start: np.ndarray, ceiling: float) -> np.ndarray:
+            bounds = [(None, None)] * summary.shape[1] + [(0.5, 3.0)]
+            limit = {"maxiter": 50}
+            return minimize(cost, start, (ceiling,), jac=True, bounds=bounds, options=limit).x
 
-    def chances(
-        self, shares: np.ndarray, features: np.ndarray, room: np.ndarray, all_shares: np.ndarray
-    ) -> np.ndarray:
+        first = fit(usual, 1.0)
+        ceiling = max(
+            _hit_rate_of_surest(scores(first), right, counts), held / (held + MOST_MISSING)
+        )
+        found = fit(first, ceiling)
+        return cls(found[:-1], float(found[-1]), ceiling, held)
+
+    def chances(self, case: Case, shares: np.ndarray, all_shares: np.ndarray) -> np.ndarray:
         """For `all_shares`, heads by entities, of which `shares` are the shortlisted."""
-        odds = np.exp((_summary(shares, features) @ self.weights + room).clip(-30, 30))[:, None]
+        odds = np.exp((_summary(case, shares) @ self.weights + case.of_heads("room")).clip(-30, 30))
 
         def alone(of: np.ndarray) -> np.ndarray:
-            raised = of**self.power * odds.astype(of.dtype)
+            raised = of**self.power * odds.astype(of.dtype)[:, None]
             return raised / (1 + raised)
 
+        # A gap is certain if one would be expected with as many edges held out as recorded.
         expected = self.ceiling * alone(shares).sum(axis=1) / shares.sum(axis=1).clip(min=1e-9)
-        gap = (expected / self.held).clip(1e-6, 1).astype(np.float32)[:, None] * all_shares
-        return SUREST * (gap + (1 - gap) * alone(all_shares))
+        first = (expected / self.held).clip(1e-6, 1).astype(np.float32)[:, None] * all_shares
+        several = (2 * case.of_heads("several")).clip(max=1)[:, None]
+        return SUREST * (first + (1 - first) * several * alone(all_shares))
 
 
-def _summary(shares: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """For each head: its likely candidates' features, and how many are likely."""
+def _summary(case: Case, shares: np.ndarray) -> np.ndarray:
+    """For each head: how many candidates are likely, and their mean features."""
     within = shares / shares.sum(axis=1, keepdims=True).clip(min=1e-30)
     spread = -np.log(np.square(shares).sum(axis=1) + 1e-4)
-    means = (within[:, None].astype(np.float32) @ features)[:, 0]
-    return np.column_stack([np.ones(len(shares)), spread, means])
+    return np.column_stack([spread, (within[:, None].astype(np.float32) @ case.features)[:, 0]])
+
+
+def _hit_rate_of_surest(scores: np.ndarray, right: np.ndarray, counts: np.ndarray) -> float:
+    order = np.argsort(-scores, axis=None, kind="stable")
+    hits, tries = np.cumsum(right.ravel()[order]), np.cumsum(counts.ravel()[order])
+    enough = hits >= max(FEWEST_SURE_HITS, SURE_SHARE * hits[-1])
+    return float((hits[enough] / tries[enough]).max()) if enough.any() else 1.0

@@ -16,7 +16,7 @@ from semdb.relations.judges import softmax
 
 PULL = 5.0
 FEWEST_FOR_NETWORK = 1500
-HIDDEN, BATCH, RATE = 32, 128, 0.05
+HIDDEN, BATCH, RATE = 64, 128, 0.06
 MOST_EPOCHS, PATIENCE = 30, 2
 
 
@@ -46,10 +46,10 @@ class Judge:
         scores = case.features @ self.weights
         if self.network:
             own = self.network["own"][case.relations]
-            scores += _correction(self.scaled(case.features), own, self.network)
+            scores += _correction(self._scaled(case.features), own, self.network)
         return softmax.chances(scores[..., None].astype(float), case.present, np.ones(1))
 
-    def scaled(self, features: np.ndarray) -> np.ndarray:
+    def _scaled(self, features: np.ndarray) -> np.ndarray:
         """From -2 to 2."""
         low, high = self.bounds
         return ((features - (low + high) / 2) * (4 / (high - low).clip(min=1))).clip(-2, 2)
@@ -72,7 +72,7 @@ class Judge:
         first = np.where(case.present, case.features @ self.weights, -np.inf)
         answers = np.where(right.any(axis=1), right.argmax(axis=1), right.shape[1])
         data = [
-            *map(torch.from_numpy, (self.scaled(case.features), first, case.relations, answers))
+            *map(torch.from_numpy, (self._scaled(case.features), first, case.relations, answers))
         ]
 
         def loss(rows: np.ndarray, weights: Weights) -> torch.Tensor:

@@ -17,7 +17,7 @@ from semdb.graph.links.scorers import MODELS, SCORERS
 from semdb.graph.links.trial import Trial
 from semdb.graph.links.witnesses import Witnesses
 
-HELD_SHARE, MOST_HELD, FEWEST_HELD, MOST_ROUNDS = 0.1, 6000, 300, 5
+HELD_SHARE, MOST_HELD, FEWEST_HELD, MOST_ROUNDS = 0.1, 12_000, 300, 5
 MOST_TRIAL_CELLS = 3e8
 MOST_NUMBERS = 1 << 24
 # The shares of a time budget by which the rules, scorer, trial and judge are done.
@@ -49,7 +49,7 @@ def learn(
     count = int(np.clip(HELD_SHARE * len(edges), 1, most_held))
     rounds = min(MOST_ROUNDS, -(-FEWEST_HELD // count), len(edges))
     width = int(np.clip(MOST_NUMBERS // edges.entity_count // 32 * 32, 32, SCORERS[model].width))
-    width = min(width, 32 * (1 + len(edges) // 1000))
+    width = min(width, 32 * (1 + len(edges) // 600))
 
     def by(share: float, round_: int = rounds - 1) -> float:
         return np.inf if seconds is None else began + seconds * (round_ + share) / rounds
@@ -61,8 +61,8 @@ def learn(
     for round_ in range(rounds):
         held, graph = edges.only(turns == round_), Adjacency(edges.only(turns != round_))
         rules = mine(graph, by(RULES_BY, round_))
-        start = naming.start_vectors(names, edges.entity_count, width)
-        training = Training(embedding := untrained(model, start, whole.relation_count))
+        embedding = untrained(model, edges.entity_count, whole.relation_count, width)
+        training = Training(embedding)
         training.fit(graph, held, whole, by(SCORER_BY, round_))
         naming.guess(embedding.entities, graph.degrees > 0, graph, names)
         trials += Trial.hold(Witnesses(graph, embedding, rules, names), held, by(TRIAL_BY, round_))

@@ -8,35 +8,36 @@ import numpy as np
 
 from semdb.graph.links.edges import Adjacency, find
 from semdb.graph.links.rules import LONGEST, NO_STEP, Rules, follow
+from semdb.relations.threads import side_by_side
 
 WALKS = 48
 MOST_SAMPLES, FEWEST_OF_RELATION, MOST_OF_RELATION = 30_000, 24, 1500
 MOST_CELLS = 1 << 26
 FEWEST_TRIED, MOST_TRIED = 24, 96
+FIRST_TRIED_ON, ENOUGH_REACHED = 32, 2000
 FEWEST_HITS = 2
 DOUBT = 3.0
 LEAST_PRECISION = 0.005
 
 
 def mine(graph: Adjacency, deadline: float) -> Rules:
-    random = np.random.default_rng(0)
     sizes = np.bincount(graph.relations, graph.sizes[:-1], graph.relation_count)
     samples = min(MOST_SAMPLES, len(graph.tails) / 4) * np.sqrt(sizes) / np.sqrt(sizes).sum()
     samples = samples.clip(FEWEST_OF_RELATION, MOST_OF_RELATION).astype(int)
-    found = {-1: (np.zeros((0, LONGEST), int), np.zeros(0))}
-    for relation in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= FEWEST_HITS)]:
-        if time.monotonic() > deadline:
-            break
-        count = min(samples[relation], max(FEWEST_OF_RELATION, MOST_CELLS // graph.entity_count))
+
+    def rules_of(relation: int) -> tuple[np.ndarray, np.ndarray]:
+        if sizes[relation] < FEWEST_HITS or time.monotonic() > deadline:
+            return np.zeros((0, LONGEST), int), np.zeros(0)
+        random, count = np.random.default_rng(relation), samples[relation]
         bodies = _proposed(graph, relation, *_sample(graph, relation, count, random), random)
         bodies = bodies[: np.clip(count // 2, FEWEST_TRIED, MOST_TRIED)]
         precisions = _precisions(graph, relation, bodies, *_sample(graph, relation, count, random))
         kept = np.argsort(-precisions, kind="stable")[: np.sum(precisions >= LEAST_PRECISION)]
-        found[relation] = bodies[kept], precisions[kept]
-    relations = sorted(found)
-    bodies, precisions = map(np.concatenate, zip(*map(found.get, relations), strict=True))
-    counts = [len(found[relation][1]) for relation in relations]
-    return Rules(np.repeat(relations, counts), bodies, precisions.astype(np.float32))
+        return bodies[kept], precisions[kept]
+
+    bodies, precisions = zip(*side_by_side(rules_of, range(graph.relation_count)), strict=True)
+    relations = np.repeat(np.arange(graph.relation_count), list(map(len, bodies)))
+    return Rules(relations, np.concatenate(bodies), np.concatenate(precisions, dtype=np.float32))
 
 
 def _sample(
@@ -101,15 +102,25 @@ def _precisions(
     graph: Adjacency, relation: int, bodies: np.ndarray, heads: np.ndarray, tails: np.ndarray
 ) -> np.ndarray:
     """How often each body's end is a tail, with the edge to that tail left out."""
-    edge, rule = np.divmod(np.arange(len(heads) * len(bodies)), max(len(bodies), 1))
-    barred = np.where(bodies[rule, 0] == relation, tails[edge], -1)
-    rows, ends, _ = follow(graph, heads[edge], bodies[rule], barred)
-    fans = graph.fans(heads, relation)
-    recorded = np.zeros((len(heads), graph.entity_count), bool)
-    recorded[graph.spread(fans)] = True
-    owners = edge[rows]
-    hits = np.bincount(rule[rows[ends == tails[owners]]], minlength=len(bodies))
-    # A head is sampled once for each of its tails, but its misses are the same ones each time.
-    misses = np.bincount(rows[~recorded[owners, ends]], minlength=len(edge))
-    misses = np.bincount(rule, misses / graph.sizes[fans][edge], len(bodies))
+    hits, misses, reached = np.zeros((3, len(bodies)))
+    done = 0
+    # A body that reaches far is costly to try, and soon known well enough.
+    while done < len(heads) and len(open_ := np.flatnonzero(reached < ENOUGH_REACHED)):
+        count = min(max(done, FIRST_TRIED_ON), 1 + MOST_CELLS // graph.entity_count)
+        some_heads, some_tails = heads[done : done + count], tails[done : done + count]
+        edge, rule = (
+            np.repeat(np.arange(len(some_heads)), len(open_)),
+            np.tile(open_, len(some_heads)),
+        )
+        barred = np.where(bodies[rule, 0] == relation, some_tails[edge], -1)
+        rows, ends, _ = follow(graph, some_heads[edge], bodies[rule], barred)
+        fans, owners = graph.fans(some_heads, relation), edge[rows]
+        recorded = np.zeros((len(fans), graph.entity_count), bool)
+        recorded[graph.spread(fans)] = True
+        hits += np.bincount(rule[rows[ends == some_tails[owners]]], minlength=len(bodies))
+        # A head is sampled once for each of its tails, but its misses are the same each time.
+        wrong = np.bincount(rows[~recorded[owners, ends]], minlength=len(edge))
+        misses += np.bincount(rule, wrong / graph.sizes[fans][edge], len(bodies))
+        reached += np.bincount(rule[rows], minlength=len(bodies))
+        done += count
     return np.where(hits >= FEWEST_HITS, hits / (hits + misses + DOUBT), 0)

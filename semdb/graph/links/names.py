@@ -1,4 +1,4 @@
-"""What names add: a start for entities with few edges, and a vector for those with none."""
+"""What names add: a witness where edges are few, and a vector for an entity with none."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ WIDTH = 128
 FEW_EDGES = 4
 MOST_NAMED = 100_000
 MOST_EXAMPLES = 20_000
-START = 0.1
 RIDGE = 1.0
 
 
@@ -31,13 +30,6 @@ def condensed(name_vectors: NameVectors | None) -> np.ndarray | None:
     centred = (vectors - vectors[named].mean(axis=0, dtype=np.float32)) * named[:, None]
     short = centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -WIDTH - 1 : -1]
     return (short / np.linalg.norm(short, axis=1, keepdims=True).clip(min=1e-6)).astype(np.float16)
-
-
-def start_vectors(names: np.ndarray | None, count: int, width: int) -> np.ndarray:
-    if names is None:
-        return np.zeros((count, width), np.float32)
-    turn = np.random.default_rng(0).standard_normal((names.shape[1], width), np.float32)
-    return names.astype(np.float32) @ (START * turn)
 
 
 def guess(

@@ -50,9 +50,7 @@ class Predictor:
             left = (1 - shares.sum(axis=1)).clip(min=1e-9) / others.sum(axis=1).clip(min=1e-3)
             others *= left.astype(np.float32)[:, None]
             np.put_along_axis(others, case.candidates, shares, axis=1)
-            found[asked[part]] = self._model.confidence.chances(
-                shares, judge.scaled(case.features), case.features[:, 0, 1], others
-            )
+            found[asked[part]] = self._model.confidence.chances(case, shares, others)
         found[graph.spread(graph.fans(heads, relation))] = 1
         return found
 

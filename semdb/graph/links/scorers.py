@@ -24,12 +24,6 @@ def complex_(xp: Any, h: Array, r: Weights, t: Array, w: Weights) -> Array:
     return xp.concat([a * c - b * d, a * d + b * c], axis=1) @ t.T
 
 
-def complex_between(xp: Any, h: Array, t: Array, vectors: Array) -> Array:
-    """The same score for pairs of a head and a tail, by relations."""
-    (a, b), (c, d) = halves(h), halves(t)
-    return xp.concat([a * c + b * d, a * d - b * c], axis=1) @ vectors.T
-
-
 def transe(xp: Any, h: Array, r: Weights, t: Array, w: Weights) -> Array:
     """-|h + r - t|² / 2. Bordes and others, 2013."""
     return (h + r["vector"]) @ t.T - (t * t).sum(1) / 2
@@ -88,14 +82,13 @@ class Scorer:
     start: float = 0.1
     """The size of the numbers that vectors start from."""
     penalty: float = 0.005
-    between: Callable[[Any, Array, Array, Array], Array] | None = None
 
 
 _NTN = {"tensor": "kdd", "head": "kd", "tail": "kd", "bias": "k", "out": "k"}
 _MLP = {"head": "dd", "relation": "dd", "tail": "dd", "bias": "d", "out": "d"}
 _NAM = dict.fromkeys(["first", "first relation", "second", "second relation"], "dd")
 SCORERS = {
-    "complex": Scorer(complex_, 256, start=0.001, penalty=0.015, between=complex_between),
+    "complex": Scorer(complex_, 512, start=0.001, penalty=0.01),
     "transe": Scorer(transe, 128),
     "transr": Scorer(transr, 32, own={"vector": "d", "matrix": "dd"}, effort=32),
     "sme": Scorer(sme, 32, shared={"left": "ddd", "right": "ddd", "bias": "d"}, effort=4),

@@ -1,4 +1,4 @@
-"""A scorer in training: a softmax over tails, a second over relations, and a cubic penalty."""
+"""A scorer in training: a softmax over tails, and a cubic penalty."""
 
 from __future__ import annotations
 
@@ -11,16 +11,14 @@ from semdb.graph.links.batches import Batch
 from semdb.graph.links.scorers import SCORERS, SLICES, Embedding, halves
 from semdb.space.device import best_device
 
-RATE, RELATION_RATE, SHARED_RATE = 0.2, 0.1, 0.03
-RELATION_WEIGHT = 0.05
+RATE, RELATION_RATE, SHARED_RATE = 0.12, 0.1, 0.03
 # Smaller products gain nothing from half precision.
 FEWEST_FOR_HALF = 1 << 26
 
 
-def untrained(model: str, entities: np.ndarray, relation_count: int) -> Embedding:
-    """`entities` is where their vectors start, before some noise."""
+def untrained(model: str, entity_count: int, relation_count: int, width: int) -> Embedding:
     scorer, random = SCORERS[model], np.random.default_rng(0)
-    lengths = {"d": entities.shape[1], "k": SLICES}
+    lengths = {"d": width, "k": SLICES}
 
     def weights(name: str, letters: str, *leading: int) -> np.ndarray:
         shape = [lengths[letter] for letter in letters]
@@ -29,7 +27,7 @@ def untrained(model: str, entities: np.ndarray, relation_count: int) -> Embeddin
 
     return Embedding(
         model,
-        entities + weights("vector", "d", len(entities)),
+        weights("vector", "d", entity_count),
         {name: weights(name, letters, relation_count) for name, letters in scorer.own.items()},
         {name: weights(name, letters) for name, letters in scorer.shared.items()},
     )
@@ -43,7 +41,6 @@ class Trainee:
         self._entities = Adagrad(embedding.entities, RATE)
         self._own = {name: Adagrad(w, RELATION_RATE) for name, w in embedding.own.items()}
         self._shared = {name: Adagrad(w, SHARED_RATE) for name, w in embedding.shared.items()}
-        self._random = np.random.default_rng(0)
         self._half = best_device()[1] == torch.bfloat16
 
     @torch.enable_grad()
@@ -57,28 +54,21 @@ class Trainee:
         shared = {name: table.leaf() for name, table in self._shared.items()}
         totals = torch.bincount(runs, weights)
 
-        # Asking which relation joins a pair teaches what tails alone do not. A sample serves.
-        pairs = torch.from_numpy(self._random.choice(len(runs), len(heads), replace=False))
-        h, t = vectors.index_select(0, torch.cat([heads, tails[pairs]])).chunk(2)
         half = self._half and len(heads) * vectors.numel() >= FEWEST_FOR_HALF
         with torch.autocast("cpu", torch.bfloat16, half):
             r = {name: table.index_select(0, relations) for name, table in own.items()}
-            outputs = [self._scorer.formula(torch, h, r, vectors, shared)]
-            if between := self._scorer.between:
-                outputs.append(between(torch, h.index_select(0, runs[pairs]), t, own["vector"]))
+            scores = self._scorer.formula(torch, vectors.index_select(0, heads), r, vectors, shared)
 
-        scores = outputs[0].detach()
+        # The slope of the cross-entropy, by hand, since a run has several answers.
+        shifted = scores.detach()
         if batch.offsets is not None:
-            exact = scores[runs, tails]
-            scores += torch.from_numpy(batch.offsets).to(scores.dtype)
-            scores[runs, tails] = exact
-        scores[batch.irreflexive, heads[batch.irreflexive]] = -torch.inf
-        slopes = [_slope(scores, runs, tails, weights)]
-        if between:
-            share = weights[pairs] * RELATION_WEIGHT * len(runs) / len(pairs)
-            each = torch.arange(len(pairs))
-            slopes.append(_slope(outputs[1].detach(), each, relations[runs[pairs]], share))
-        torch.autograd.backward(outputs, slopes)
+            exact = shifted[runs, tails]
+            shifted += torch.from_numpy(batch.offsets).to(scores.dtype)
+            shifted[runs, tails] = exact
+        shifted[batch.irreflexive, heads[batch.irreflexive]] = -torch.inf
+        slope = shifted.softmax(1).mul_(totals.to(scores.dtype)[:, None])
+        slope[runs, tails] -= weights.to(scores.dtype)
+        scores.backward(slope)
 
         self._penalise(vectors, torch.cat([heads, tails]), torch.cat([totals, weights]))
         if "vector" in own:
@@ -101,11 +91,3 @@ class Trainee:
         pull *= 3 * self._scorer.penalty * uses
         for slope, part in zip(halves(vectors.grad), (real, imaginary), strict=True):
             slope.addcmul_(pull, part)
-
-
-def _slope(scores: Tensor, rows: Tensor, answers: Tensor, weights: Tensor) -> Tensor:
-    """Of the weighted cross-entropy. A row may have several answers, each once."""
-    slope = scores.softmax(1)
-    slope *= torch.bincount(rows, weights).to(slope.dtype)[:, None]
-    slope[rows, answers] -= weights.to(slope.dtype)
-    return slope

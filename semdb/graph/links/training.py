@@ -15,12 +15,12 @@ from semdb.graph.links.scorers import SCORERS, Embedding
 from semdb.graph.links.trainee import Trainee
 
 # In multiplications for scores, without a time budget.
-MOST_WORK = 3e12
+MOST_WORK = 4e12
 MOST_STEPS = 4000
-FEWEST_BETWEEN_CHECKS = 25
-GROWTH, LEAST_GAIN = 0.3, 0.003
+FEWEST_BETWEEN_CHECKS = 40
+GROWTH, LEAST_GAIN = 0.5, 0.002
 MOST_CHECKED, MOST_RIVALS = 3000, 8000
-CATCH_UP_SHARE, CATCH_UP_WEIGHT = 0.25, 2.0
+CATCH_UP_SHARE, CATCH_UP_WEIGHT = 0.4, 1.5
 
 
 class Training:

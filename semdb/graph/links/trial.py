@@ -11,6 +11,7 @@ from semdb.graph.links.confidence import Confidence
 from semdb.graph.links.edges import Adjacency, Edges
 from semdb.graph.links.judge import Judge
 from semdb.graph.links.witnesses import Case, Witnesses
+from semdb.relations.threads import side_by_side
 
 OTHERS = 0.5
 CHECKED_EVERY = 5
@@ -26,23 +27,25 @@ class Trial(Case):
 
     @classmethod
     def hold(cls, witnesses: Witnesses, held: Edges, deadline: float) -> list[Trial]:
-        random, truth, trials = np.random.default_rng(0), Adjacency(held), []
-        for relation in random.permutation(np.unique(witnesses.graph.relations)):
-            if trials and time.monotonic() > deadline:
-                break
-            may_head = witnesses.graph.may_head(relation)
-            lacking = truth.heads[truth.fans_of(relation)]
-            # Most heads could not have the relation at all, and a few of those are enough.
-            _, fit, tails, _ = witnesses.roles.of(relation).T
-            chances = (np.exp(fit) + tails + 0.02) * may_head
-            chances = (chances * (OTHERS * len(lacking) + 2) / chances.sum()).clip(max=1)
-            chances[lacking] = chances[chances.argmax()] = 1
-            heads = np.flatnonzero(may_head & (random.random(len(chances)) < chances))
+        truth = Adjacency(held)
+        relations = np.random.default_rng(0).permutation(np.unique(witnesses.graph.relations))
+
+        def ask(relation: int) -> list[Trial]:
+            trials: list[Trial] = []
+            if relation != relations[0] and time.monotonic() > deadline:
+                return trials
+            heads, stands_for = _heads(witnesses, relation, truth.heads[truth.fans_of(relation)])
             for part, case, _ in witnesses.hear(heads, relation):
                 right = truth.has(heads[part, None], relation, case.candidates) & case.present
                 hidden = truth.sizes[truth.fans(heads[part], relation)]
-                trials.append(cls(*vars(case).values(), right, hidden, 1 / chances[heads[part]]))
-        return trials
+                trials.append(
+                    cls(**vars(case), right=right, hidden=hidden, stands_for=stands_for[part])
+                )
+                if time.monotonic() > deadline:
+                    break
+            return trials
+
+        return [trial for some in side_by_side(ask, relations.tolist()) for trial in some]
 
     @classmethod
     def joined(cls, trials: list[Trial]) -> Trial:
@@ -61,7 +64,20 @@ class Trial(Case):
         judge = Judge.learn(each, right, rows % CHECKED_EVERY == 0, relation_count, deadline)
 
         shares = judge.shares(self)
-        scaled, room = judge.scaled(self.features), self.features[:, 0, 1]
-        confidence = Confidence.learn(shares, scaled, room, self.right, self.stands_for, held)
+        confidence = Confidence.learn(self, shares, self.right, self.stands_for, held)
         ahead = (shares[found] >= shares[found, places, None]) & ~self.right[found]
         return judge, confidence, float(np.sum(1 / (1 + ahead.sum(axis=1))) / max(len(rows), 1))
+
+
+def _heads(
+    witnesses: Witnesses, relation: int, lacking: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The heads `lacking` a tail and a sample of the others, with how many each stands for."""
+    random, may_head = np.random.default_rng(relation), witnesses.graph.may_head(relation)
+    # Most heads could not have the relation at all, and a few of those are enough.
+    _, fit, tails, _ = witnesses.roles.of(relation).T
+    chances = (np.exp(fit) + tails + 0.02) * may_head
+    chances = (chances * (OTHERS * len(lacking) + 2) / chances.sum()).clip(max=1)
+    chances[lacking] = chances[chances.argmax()] = 1
+    heads = random.permutation(np.flatnonzero(may_head & (random.random(len(chances)) < chances)))
+    return heads, 1 / chances[heads]

@@ -17,7 +17,7 @@ SHORTLIST = 40
 MOST_HEADS, MOST_CELLS = 64, 1 << 22
 FAR = 60.0
 # The features that come first, with their weights where held-out edges are too few to say.
-USUAL = {"one": 0.0, "room": 0.0, "scorer": 0.5, "rest": -0.5, "rule": 3.0, "itself": -2.0}
+USUAL = {"one": 0.0, "room": 0.0, "scorer": 0.5, "rest": -0.5, "rule": 3.0, "several": 0.0}
 
 
 @dataclass
@@ -28,6 +28,9 @@ class Case:
     present: np.ndarray
     features: np.ndarray
     relations: np.ndarray
+
+    def of_heads(self, feature: str) -> np.ndarray:
+        return self.features[:, 0, list(USUAL).index(feature)]
 
 
 class Witnesses:
@@ -84,7 +87,9 @@ class Witnesses:
         surest, together, shared = (figure[at] for figure in rules)
         features = [
             *(1, of_head[:, :1], share, np.log(odds.sum(axis=1, keepdims=True) + 1e-3), surest),
+            np.mean(graph.sizes[graph.fans_of(relation)] > 1),
             candidates == heads[:, None],
+            *graph.linked(heads, candidates),
             *(np.exp(share), score / 4, (score - usual_score) / 4, back[places, at[0]] / 4),
             *(np.log(surest + 0.01), np.log1p(together), np.log(shared + 0.001)),
             graph.has(candidates, relation, heads[:, None]),
