@@ -12,6 +12,8 @@ from semdb.graph.links.scorers import SCORERS, SLICES, Embedding, halves
 from semdb.space.device import best_device
 
 RATE, RELATION_RATE, SHARED_RATE = 0.12, 0.1, 0.03
+# More entities are more to overfit, so beyond a few the penalty grows with them.
+FEW_ENTITIES, MOST_GROWTH = 3000, 6
 # Smaller products gain nothing from half precision.
 FEWEST_FOR_HALF = 1 << 26
 
@@ -41,6 +43,8 @@ class Trainee:
         self._entities = Adagrad(embedding.entities, RATE)
         self._own = {name: Adagrad(w, RELATION_RATE) for name, w in embedding.own.items()}
         self._shared = {name: Adagrad(w, SHARED_RATE) for name, w in embedding.shared.items()}
+        growth = np.clip(len(embedding.entities) / FEW_ENTITIES, 1, MOST_GROWTH)
+        self._penalty = self._scorer.penalty * float(growth)
         self._half = best_device()[1] == torch.bfloat16
 
     @torch.enable_grad()
@@ -88,6 +92,6 @@ class Trainee:
         uses = torch.bincount(used, weights, len(vectors))[:, None]
         real, imaginary = halves(vectors)
         pull = (real * real).addcmul_(imaginary, imaginary).sqrt_()
-        pull *= 3 * self._scorer.penalty * uses
+        pull *= 3 * self._penalty * uses
         for slope, part in zip(halves(vectors.grad), (real, imaginary), strict=True):
             slope.addcmul_(pull, part)
