@@ -154,6 +154,7 @@ def test_every_scorer_learns(name):
     learned = learn(whole.only(~missing), name)
     vectors, asked = learned.embedding.entities, whole.only(missing)
     scores = learned.embedding.scores(vectors[asked.heads], asked.relations, vectors)
+    scores[np.arange(len(asked)), asked.heads] = -np.inf
     assert learned.model == name
     assert np.mean(groups[scores.argmax(axis=1)] == groups[asked.tails]) > 0.9
     assert learned.held_out_mrr > 0.8

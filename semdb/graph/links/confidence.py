@@ -17,7 +17,7 @@ from semdb.graph.links.witnesses import Case
 
 PULL = 2.0
 SUREST = 0.999
-FEWEST_SURE_HITS, SURE_SHARE = 40, 0.1
+FEWEST_HITS, CAUTION = 60, 5.0
 # For each recorded link, no more than this many are taken to be missing.
 MOST_MISSING = 1 / 3
 
@@ -41,11 +41,11 @@ class Confidence:
         off at a ceiling, which the surest links reveal. Elkan and Noto, 2008.
         """
         logs, summary = np.log(shares + 1e-30), _summary(case, shares)
-        counts = stands_for[:, None] * case.present
+        counts, room = stands_for[:, None] * case.present, case.feature("room")
         usual = np.append(np.zeros(summary.shape[1]), 1.0)
 
         def scores(values: np.ndarray) -> np.ndarray:
-            return values[-1] * logs + (summary @ values[:-1] + case.of_heads("room"))[:, None]
+            return values[-1] * logs + (summary @ values[:-1])[:, None] + room
 
         def cost(values: np.ndarray, ceiling: float) -> tuple[float, np.ndarray]:
             true = expit(scores(values))
@@ -70,7 +70,8 @@ class Confidence:
 
     def chances(self, case: Case, shares: np.ndarray, all_shares: np.ndarray) -> np.ndarray:
         """For `all_shares`, heads by entities, of which `shares` are the shortlisted."""
-        odds = np.exp((_summary(case, shares) @ self.weights + case.of_heads("room")).clip(-30, 30))
+        room, several = case.feature("room")[:, 0], case.feature("several")[:, :1]
+        odds = np.exp((_summary(case, shares) @ self.weights + room).clip(-30, 30))
 
         def alone(of: np.ndarray) -> np.ndarray:
             raised = of**self.power * odds.astype(of.dtype)[:, None]
@@ -79,8 +80,7 @@ class Confidence:
         # A gap is certain if one would be expected with as many edges held out as recorded.
         expected = self.ceiling * alone(shares).sum(axis=1) / shares.sum(axis=1).clip(min=1e-9)
         first = (expected / self.held).clip(1e-6, 1).astype(np.float32)[:, None] * all_shares
-        several = (2 * case.of_heads("several")).clip(max=1)[:, None]
-        return SUREST * (first + (1 - first) * several * alone(all_shares))
+        return SUREST * (first + (1 - first) * (2 * several).clip(max=1) * alone(all_shares))
 
 
 def _summary(case: Case, shares: np.ndarray) -> np.ndarray:
@@ -93,5 +93,8 @@ def _summary(case: Case, shares: np.ndarray) -> np.ndarray:
 def _hit_rate_of_surest(scores: np.ndarray, right: np.ndarray, counts: np.ndarray) -> float:
     order = np.argsort(-scores, axis=None, kind="stable")
     hits, tries = np.cumsum(right.ravel()[order]), np.cumsum(counts.ravel()[order])
-    enough = hits >= max(FEWEST_SURE_HITS, SURE_SHARE * hits[-1])
-    return float((hits[enough] / tries[enough]).max()) if enough.any() else 1.0
+    if hits[-1] < FEWEST_HITS:
+        return 1.0
+    rates = hits / tries.clip(min=1)
+    # The first few may have been lucky, so the number to take is chosen by a cautious bound.
+    return float(rates[np.argmax(rates * (1 - CAUTION / np.sqrt(hits.clip(min=1))))])

@@ -80,14 +80,13 @@ class Adjacency:
         owners, places = ranges(self.starts[fans], self.sizes[fans])
         return owners, self.tails[places]
 
-    def linked(self, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
-        """Whether any edge leads from each head to each of its `tails`; and whether any leads back."""
-        owners, fans = ranges(
-            self.first_fans[heads], self.first_fans[heads + 1] - self.first_fans[heads]
-        )
+    def links(self, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
+        """How many edges lead from each head to each of its `tails`, and how many lead back."""
+        owners, fans = ranges(self.first_fans[heads], np.diff(self.first_fans)[heads])
         places, ends = self.spread(fans)
-        found = np.zeros((2, len(heads), self.entity_count), bool)
-        found[2 * self.relations[fans[places]] // self.relation_count, owners[places], ends] = True
+        back = 2 * self.relations[fans[places]] // self.relation_count
+        found = np.zeros((2, len(heads), self.entity_count), np.float32)
+        np.add.at(found, (back, owners[places], ends), 1)
         return np.take_along_axis(found, tails[None], 2)
 
     def may_head(self, relation: int) -> np.ndarray:

@@ -16,10 +16,12 @@ from semdb.graph.links.predictor import LinkModel
 from semdb.graph.links.scorers import MODELS, SCORERS
 from semdb.graph.links.trial import Trial
 from semdb.graph.links.witnesses import Witnesses
+from semdb.relations.threads import blas_threads
 
 HELD_SHARE, MOST_HELD, FEWEST_HELD, MOST_ROUNDS = 0.1, 12_000, 300, 5
 MOST_TRIAL_CELLS = 3e8
-MOST_NUMBERS = 1 << 24
+# The width falls as the root of the number of entities, from this.
+WIDTH_OF_ONE = 32_000
 # The shares of a time budget by which the rules, scorer, trial and judge are done.
 RULES_BY, SCORER_BY, TRIAL_BY, JUDGE_BY = 0.1, 0.6, 0.8, 0.87
 
@@ -32,9 +34,6 @@ def learn(
     name_vectors: NameVectors | None = None,
 ) -> LinkModel:
     """`name_vectors` gives the pretrained vector of each entity's name, or zeros."""
-    from semdb.graph.links.trainee import untrained
-    from semdb.graph.links.training import Training
-
     model = MODELS[0] if model is None else model
     if model not in MODELS:
         raise unknown("link model", model, MODELS)
@@ -43,13 +42,22 @@ def learn(
     if not len(edges):
         raise Error("There are no links to learn from. Load triples, or tables that are linked.")
 
+    with blas_threads(1):
+        return _learn(edges, model, seconds, name_vectors)
+
+
+def _learn(
+    edges: Edges, model: str, seconds: float | None, name_vectors: NameVectors | None
+) -> LinkModel:
+    from semdb.graph.links.trainee import untrained
+    from semdb.graph.links.training import Training
+
     began, whole = time.monotonic(), Adjacency(edges)
     names = naming.condensed(name_vectors) if naming.would_help(whole) else None
     most_held = np.clip(MOST_TRIAL_CELLS // edges.entity_count, FEWEST_HELD, MOST_HELD)
     count = int(np.clip(HELD_SHARE * len(edges), 1, most_held))
     rounds = min(MOST_ROUNDS, -(-FEWEST_HELD // count), len(edges))
-    width = int(np.clip(MOST_NUMBERS // edges.entity_count // 32 * 32, 32, SCORERS[model].width))
-    width = min(width, 32 * (1 + len(edges) // 600))
+    width = _width(edges, SCORERS[model].width)
 
     def by(share: float, round_: int = rounds - 1) -> float:
         return np.inf if seconds is None else began + seconds * (round_ + share) / rounds
@@ -75,6 +83,12 @@ def learn(
         rules = mine(whole, np.inf)
     spent = time.monotonic() - began
     return LinkModel(embedding, rules, names, judge, confidence, mrr, training.steps, spent)
+
+
+def _width(edges: Edges, full: int) -> int:
+    """Few edges fill only short vectors, and many entities make long ones too slow."""
+    affordable = WIDTH_OF_ONE / edges.entity_count**0.5
+    return int(np.clip(min(affordable, 32 + len(edges) / 20) // 32 * 32, 32, full))
 
 
 def extended(

@@ -32,7 +32,7 @@ class LinkModel:
 
 class Predictor:
     def __init__(self, link_model: LinkModel, edges: Edges) -> None:
-        self._model, self._graph = link_model, Adjacency(edges)
+        self.link_model, self._graph = link_model, Adjacency(edges)
         self._witnesses = Witnesses(
             self._graph, link_model.embedding, link_model.rules, link_model.names
         )
@@ -42,7 +42,7 @@ class Predictor:
 
         `relation` plus the number of relations is its inverse.
         """
-        graph, judge, heads = self._graph, self._model.judge, np.asarray(heads)
+        graph, judge, heads = self._graph, self.link_model.judge, np.asarray(heads)
         found = np.zeros((len(heads), graph.entity_count), np.float32)
         asked = np.flatnonzero(graph.may_head(relation)[heads])
         for part, case, others in self._witnesses.hear(heads[asked], relation):
@@ -50,7 +50,7 @@ class Predictor:
             left = (1 - shares.sum(axis=1)).clip(min=1e-9) / others.sum(axis=1).clip(min=1e-3)
             others *= left.astype(np.float32)[:, None]
             np.put_along_axis(others, case.candidates, shares, axis=1)
-            found[asked[part]] = self._model.confidence.chances(case, shares, others)
+            found[asked[part]] = self.link_model.confidence.chances(case, shares, others)
         found[graph.spread(graph.fans(heads, relation))] = 1
         return found
 
@@ -59,5 +59,5 @@ class Predictor:
         inverse = self._graph.relation_count // 2
         return [
             (start, step, end) if step < inverse else (end, step - inverse, start)
-            for start, step, end in self._model.rules.path(self._graph, head, relation, tail)
+            for start, step, end in self.link_model.rules.path(self._graph, head, relation, tail)
         ]

@@ -88,7 +88,7 @@ _NTN = {"tensor": "kdd", "head": "kd", "tail": "kd", "bias": "k", "out": "k"}
 _MLP = {"head": "dd", "relation": "dd", "tail": "dd", "bias": "d", "out": "d"}
 _NAM = dict.fromkeys(["first", "first relation", "second", "second relation"], "dd")
 SCORERS = {
-    "complex": Scorer(complex_, 512, start=0.001, penalty=0.008),
+    "complex": Scorer(complex_, 768, start=0.001, penalty=0.006),
     "transe": Scorer(transe, 128),
     "transr": Scorer(transr, 32, own={"vector": "d", "matrix": "dd"}, effort=32),
     "sme": Scorer(sme, 32, shared={"left": "ddd", "right": "ddd", "bias": "d"}, effort=4),

@@ -13,7 +13,7 @@ from semdb.space.device import best_device
 
 RATE, RELATION_RATE, SHARED_RATE = 0.12, 0.1, 0.03
 # More entities are more to overfit, so beyond a few the penalty grows with them.
-FEW_ENTITIES, MOST_GROWTH = 3000, 6
+FEW_ENTITIES, MOST_GROWTH = 2500, 8
 # Smaller products gain nothing from half precision.
 FEWEST_FOR_HALF = 1 << 26
 

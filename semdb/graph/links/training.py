@@ -15,7 +15,7 @@ from semdb.graph.links.scorers import SCORERS, Embedding
 from semdb.graph.links.trainee import Trainee
 
 # In multiplications for scores, without a time budget.
-MOST_WORK = 4e12
+MOST_WORK = 1.5e12
 MOST_STEPS = 4000
 FEWEST_BETWEEN_CHECKS = 40
 GROWTH, LEAST_GAIN = 0.5, 0.002

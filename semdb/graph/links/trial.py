@@ -55,18 +55,30 @@ class Trial(Case):
         self, held: float, relation_count: int, deadline: float
     ) -> tuple[Judge, Confidence, float]:
         """The judge, its confidence, and its filtered MRR. Beyond the shortlist counts as 0."""
-        found, places = np.nonzero(self.right)
-        beyond = np.repeat(np.arange(len(self.right)), self.hidden - self.right.sum(axis=1))
-        rows = np.concatenate([found, beyond])
-        right = np.zeros((len(rows), self.right.shape[1]), bool)
-        right[np.arange(len(found)), places] = True
-        each = Case(*(getattr(self, field.name)[rows] for field in fields(Case)))
-        judge = Judge.learn(each, right, rows % CHECKED_EVERY == 0, relation_count, deadline)
-
+        judge = Judge.learn(*self._lessons(), relation_count, deadline)
         shares = judge.shares(self)
         confidence = Confidence.learn(self, shares, self.right, self.stands_for, held)
-        ahead = (shares[found] >= shares[found, places, None]) & ~self.right[found]
-        return judge, confidence, float(np.sum(1 / (1 + ahead.sum(axis=1))) / max(len(rows), 1))
+        heads, places = np.nonzero(self.right)
+        ahead = (shares[heads] >= shares[heads, places, None]) & ~self.right[heads]
+        mrr = np.sum(1 / (1 + ahead.sum(axis=1))) / max(self.hidden.sum(), 1)
+        return judge, confidence, float(mrr)
+
+    def _lessons(self) -> tuple[Case, np.ndarray, np.ndarray]:
+        """A case for each held-out edge, its answer, and whether it is kept for checking.
+
+        An edge between a pair that is linked in other ways too is easy to find, and is seldom the
+        one that is really missing. So such edges are thinned until each pair counts about once.
+        """
+        heads, places = np.nonzero(self.right)
+        news = self.feature("news")[heads, places]
+        usual = np.median(news) if len(news) else 1
+        kept = np.random.default_rng(0).random(len(news)) * usual < news
+        beyond = np.repeat(np.arange(len(self.right)), self.hidden - self.right.sum(axis=1))
+        rows = np.concatenate([heads[kept], beyond])
+        right = np.zeros((len(rows), self.right.shape[1]), bool)
+        right[np.arange(kept.sum()), places[kept]] = True
+        case = Case(*(getattr(self, field.name)[rows] for field in fields(Case)))
+        return case, right, rows % CHECKED_EVERY == 0
 
 
 def _heads(

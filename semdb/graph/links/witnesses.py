@@ -17,7 +17,7 @@ SHORTLIST = 40
 MOST_HEADS, MOST_CELLS = 64, 1 << 22
 FAR = 60.0
 # The features that come first, with their weights where held-out edges are too few to say.
-USUAL = {"one": 0.0, "room": 0.0, "scorer": 0.5, "rest": -0.5, "rule": 3.0, "several": 0.0}
+USUAL = {"one": 0, "room": 0, "several": 0, "news": 0, "scorer": 0.5, "rest": -0.5, "rule": 3}
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Case:
     features: np.ndarray
     relations: np.ndarray
 
-    def of_heads(self, feature: str) -> np.ndarray:
-        return self.features[:, 0, list(USUAL).index(feature)]
+    def feature(self, name: str) -> np.ndarray:
+        return self.features[..., list(USUAL).index(name)]
 
 
 class Witnesses:
@@ -77,23 +77,29 @@ class Witnesses:
         odds[at] = 0
 
         of_head, of_tail = self.roles.of(relation)[heads], self.roles.of(inverse)[candidates]
-        known = np.expm1(of_head[:, 2])
+        known = np.expm1(of_head[:, 2:3])
         score = np.maximum(scores[at], top - 20)
-        usual_score = np.where(known > 0, of_recorded / known.clip(min=1), top[:, 0])[:, None]
+        usual_score = np.where(known > 0, of_recorded[:, None] / known.clip(min=1), top)
         distinct, places = np.unique(candidates, return_inverse=True)
-        back = self._embedding.scores(
-            vectors[distinct], np.full(len(distinct), inverse), vectors[heads]
-        )
+        backwards = np.full(len(distinct), inverse)
+        back = self._embedding.scores(vectors[distinct], backwards, vectors[heads])[places, at[0]]
         surest, together, shared = (figure[at] for figure in rules)
+        links = graph.links(heads, candidates)
+        first = {
+            "one": 1,
+            "room": of_head[:, :1],
+            "several": np.mean(graph.sizes[graph.fans_of(relation)] > 1),
+            "news": 1 / (1 + links.sum(axis=0)),
+            "scorer": share,
+            "rest": np.log(odds.sum(axis=1, keepdims=True) + 1e-3),
+            "rule": surest,
+        }
         features = [
-            *(1, of_head[:, :1], share, np.log(odds.sum(axis=1, keepdims=True) + 1e-3), surest),
-            np.mean(graph.sizes[graph.fans_of(relation)] > 1),
-            candidates == heads[:, None],
-            *graph.linked(heads, candidates),
-            *(np.exp(share), score / 4, (score - usual_score) / 4, back[places, at[0]] / 4),
+            *(first[name] for name in USUAL),
+            *(np.exp(share), score / 4, (score - usual_score) / 4, back / 4),
             *(np.log(surest + 0.01), np.log1p(together), np.log(shared + 0.001)),
-            graph.has(candidates, relation, heads[:, None]),
-            *(known[:, None] == 0, of_tail[..., 2] == 0),
+            *(*(links > 0), graph.has(candidates, relation, heads[:, None])),
+            *(candidates == heads[:, None], known == 0, of_tail[..., 2] == 0),
             *of_head.T[1:, :, None],
             *np.moveaxis(of_tail, 2, 0),
         ]
