@@ -66,6 +66,8 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "titles": "Tower register,,\nExported:,2024-01-05,\n,,\n" + CLEAN,
     "units": CLEAN.replace("height\n", "height\n,,m\n"),
+    "no units": CLEAN.replace("height\n", "height\n-,-,-\n"),
+    "dashes among units": CLEAN.replace("height\n", "height\n-,[-],m\n"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "footers": CLEAN + "Total,,1209.75\n\nPrinted by the asset office\n",
     "short row": CLEAN.replace("Leeds,", "Leeds"),
@@ -159,9 +161,41 @@ def test_other_columns_settle_an_ambiguous_one(save):
     assert read(path)[1] == [(1234, 2.5, date(2024, 2, 1), date(2024, 2, 25))]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "sites"),
+    [
+        ("cp1252", ["São Paulo", "Århus", "21°C"]),
+        ("cp1251", ["Москва", "Новосибирск", "Казань"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Ηράκλειο"]),
+        ("cp932", ["東京のタワー", "さいたま", "大阪"]),
+        ("gb18030", ["北京市", "上海市", "广州的电力铁塔"]),
+    ],
+)
+def test_a_code_page_is_recognised_named_and_written_back(save, caplog, encoding, sites):
+    text = "id,site\n" + "".join(f"{at},{site}\n" for at, site in enumerate([*sites, ""]))
+    path = save(text.encode(encoding))
+    assert read(path)[1][:3] == list(enumerate(sites))
+    assert f"Read as {encoding}" in caplog.text
+    assert fill(path, "site", 3, sites[0]).read_text(encoding).endswith(f"3,{sites[0]},0.9\n")
+
+
+def test_a_letter_far_into_a_file_settles_its_encoding(save):
+    text = "id,site\n" + f"1,{'Leeds' * 200}\n" * 20_000 + "2,Zürich\n"
+    assert read(save(text.encode("cp1252")))[1][-1] == (2, "Zürich")
+
+
+def test_an_ascii_file_takes_any_letter_as_utf_8(save):
+    assert fill(save("id,x\n1,a\n2,\n"), "x", 1, "Łódź").read_text("utf-8").endswith("Łódź,0.9\n")
+
+
+def test_a_row_of_dashes_under_the_header_is_noted(save, caplog):
+    assert read(save("id,x\n,-\n1,5\n2,6\n"))[1] == [(1, 5), (2, 6)]
+    assert "Row 2 is not data" in caplog.text
+
+
 def test_a_named_encoding(save):
-    path = save("id,site\n1,Москва\n".encode("cp1251"))
-    assert read(path, encoding="cp1251")[1] == [(1, "Москва")]
+    path = save("id,site\n1,Łódź\n".encode("cp1250"))
+    assert read(path, encoding="cp1250")[1] == [(1, "Łódź")]
     with pytest.raises(semdb.Error, match="--encoding"):
         read(path, encoding="utf-8")
 

@@ -5,9 +5,12 @@ from functools import cache
 import duckdb
 
 
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
+def in_memory() -> duckdb.DuckDBPyConnection:
+    # Without a temporary directory, nothing spills into the working folder.
     return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
+_database = cache(in_memory)
 
 
 def scratch() -> duckdb.DuckDBPyConnection:

@@ -2,12 +2,11 @@
 
 import re
 from datetime import UTC, date, datetime, time
-from functools import cache
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from semdb.tables.scratch import scratch
 from semdb.tables.sources.arrays import all_match, any_match
 
 _ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -56,7 +55,7 @@ def _parse(cells: pa.ChunkedArray, kind: str) -> dict[bool | None, pa.ChunkedArr
     distinct = pc.unique(cells).drop_null()
     shapes = pc.unique(pc.replace_substring_regex(distinct, "[0-9]", "1")).to_pylist()
     readings: dict[bool | None, pa.ChunkedArray] = {}
-    with _scratch().cursor() as duck:
+    with scratch() as duck:  # Arrow's own `strptime` turns 30 February into March
         duck.register("written", pa.Table.from_arrays([distinct], ["cell"]))
         for day_first in (True, False):
             formats = sorted({_format(shape, day_first) for shape in shapes})
@@ -67,12 +66,6 @@ def _parse(cells: pa.ChunkedArray, kind: str) -> dict[bool | None, pa.ChunkedArr
     if len(readings) == 2 and readings[True].equals(readings[False]):
         return {None: readings[True]}
     return readings
-
-
-@cache
-def _scratch() -> duckdb.DuckDBPyConnection:
-    """For its `strptime`: Arrow's turns 30 February into March."""
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
 
 def _format(cell: str, day_first: bool) -> str:

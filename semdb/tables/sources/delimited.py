@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -17,9 +17,9 @@ import pyarrow.csv as arrow_csv
 from semdb.errors import Error
 from semdb.tables.sources import arrays
 from semdb.tables.sources.cells import TypedColumn, type_columns
-from semdb.tables.sources.encoding import encoding_of, undecodable
-from semdb.tables.sources.incoming import MAX_COLUMNS
+from semdb.tables.sources.encoding import encoding_of, notes_on, undecodable
 from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out
+from semdb.tables.sources.limits import check_span, check_width
 from semdb.tables.sources.options import ReadOptions
 
 _BLOCK_BYTES = 16 << 20  # and so the longest row
@@ -52,6 +52,7 @@ def read_delimited(path: Path, options: ReadOptions, keep_text: Collection[str] 
     if reason := doubt(grid, header, str(path), options):
         raise Error(reason)
     layout = lay_out(grid, header)
+    layout = replace(layout, notes=(*notes_on(encoding, options), *layout.notes))
     # Files are saved with another delimiter where the comma is taken by numbers.
     usual = "." if delimiter == "," else None
     table = layout.cut(grid)
@@ -65,8 +66,6 @@ def _dialect(path: Path, encoding: str, options: ReadOptions) -> tuple[str, int,
         sample = file.read(_SAMPLE_CHARACTERS)
     if not sample.strip():
         raise Error(f"{path} is empty. It needs at least a row of column names.")
-    if sample.count("\0") > len(sample) / 20:
-        raise undecodable(path)
     choices = []
     for delimiter in options.delimiter or ("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"):
         widths = Counter(map(len, _first_records(sample, delimiter)))
@@ -87,7 +86,7 @@ def _first_records(sample: str, delimiter: str) -> Iterator[list[str]]:
 def _spaced_grid(path: Path, encoding: str, delimiter: str) -> pa.Table:
     """Arrow would not see a quote that follows a space."""
     records = list(_strict_records(path, encoding, delimiter, spaced=True))
-    _check_width(path, max(map(len, records)))
+    check_span(path, len(records), max(map(len, records)))
     columns = [_cells(column) for column in zip_longest(*records, fillvalue="")]
     return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
 
@@ -99,7 +98,7 @@ def _cells(fields: Sequence[str]) -> pa.Array:
 
 def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
     """Every record of the file as text, the empty, short and long ones too."""
-    _check_width(path, width)
+    check_width(path, width)
     names = [str(position) for position in range(width)]
     ragged: dict[int, list[str]] = {}
 
@@ -134,7 +133,7 @@ def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
         _check_quotes(path, encoding, delimiter)
         raise Error(f"{path} cannot be read as CSV: {error}") from None
     if ragged:
-        _check_width(path, max(map(len, ragged.values())))
+        check_span(path, len(grid) + len(ragged), max(width, *map(len, ragged.values())))
         grid = _merge(grid, ragged)
     if any(_spans_lines(chunk) for column in grid.columns for chunk in column.chunks):
         _check_quotes(path, encoding, delimiter)
@@ -156,11 +155,6 @@ def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:
         more = _cells([record[at] if at < len(record) else "" for record in ragged.values()])
         columns.append(pa.chunked_array([*chunks, more]).take(arrays.integers(order)))
     return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
-
-
-def _check_width(path: Path, width: int) -> None:
-    if width > MAX_COLUMNS:
-        raise Error(f"A table may have {MAX_COLUMNS:,} columns, and {path} has {width:,}.")
 
 
 def _check_quotes(path: Path, encoding: str, delimiter: str) -> None:

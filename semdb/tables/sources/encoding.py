@@ -1,4 +1,4 @@
-"""The encoding of a text file."""
+"""Bytes as text. chardet tells the encoding, unless the user has named it."""
 
 from pathlib import Path
 
@@ -7,24 +7,36 @@ import chardet
 from semdb.errors import Error
 from semdb.tables.sources.options import ReadOptions
 
-# Given every code page to choose from, detection takes a short Western file for Hebrew or Czech.
-_CANDIDATES = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_SAMPLE_BYTES = 16 << 20
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# One for each script. Offered a second Latin one, or Big5, chardet misreads Western files.
+_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
 
 
 def encoding_of(path: Path, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
-    with path.open("rb") as file:
-        sample = file.read(min(path.stat().st_size, _SAMPLE_BYTES))
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_CANDIDATES)
-    return "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
+    found = chardet.detect(
+        path.read_bytes(),
+        max_bytes=path.stat().st_size + 1,
+        include_encodings=_UNICODE + _CODE_PAGES,
+        compat_names=False,
+    )
+    if found["encoding"] is None:
+        raise undecodable(path)
+    return found["encoding"]
+
+
+def notes_on(encoding: str, options: ReadOptions) -> tuple[str, ...]:
+    """A code page is never more than a guess."""
+    if options.encoding or encoding in _UNICODE:
+        return ()
+    return (f"Read as {encoding}. If letters look wrong, pass encoding= (--encoding).",)
 
 
 def undecodable(path: Path) -> Error:
     return Error(
-        f"{path} is not text in the encoding that was expected. Name the one it was saved in, "
-        "such as encoding='cp1252' (--encoding cp1252)."
+        f"The encoding of {path} cannot be told, or is not the one that was named. If it is text, "
+        "name the one it was saved in, such as encoding='utf-8' (--encoding utf-8) or 'cp1252'."
     )
 
 

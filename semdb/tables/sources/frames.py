@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 
 from semdb.errors import Error
 from semdb.tables.sources.incoming import Incoming, column_names
+from semdb.tables.sources.limits import check_width
 
 
 def read_frame(frame: Any, name: str) -> Incoming:
     table = _arrow(frame)
+    check_width(name, table.num_columns)
     columns = [_with_gaps(column) for column in table.columns]
     return Incoming(name, pa.Table.from_arrays(columns, _usable(table.column_names)))
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from semdb.errors import Error
-
-MAX_COLUMNS = 10_000
+from semdb.tables.sources.limits import check_width
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,13 @@ class Incoming:
     types: Mapping[str, str] = field(default_factory=dict)
     """SQL types that Arrow cannot carry."""
     predictions: pa.Table | None = None
-    """rowid, column, value, confidence and evidence of the cells that its log calls predicted."""
+    """rowid, column, confidence and evidence of the cells that are predictions."""
 
 
 def column_names(headers: Iterable[str | None]) -> list[str]:
     """Names that DuckDB can tell apart: `column3` for an empty one, `note_2` for a repeat."""
     wanted = [" ".join((header or "").replace("\0", "").split()) for header in headers]
-    if len(wanted) > MAX_COLUMNS:
-        raise Error(f"A table may have {MAX_COLUMNS:,} columns, and this has {len(wanted):,}.")
+    check_width("this", len(wanted))
     written = {name.lower() for name in wanted}
     names: dict[str, str] = {}
     for position, header in enumerate(wanted, 1):

@@ -9,8 +9,9 @@ from typing import Any
 
 from semdb.errors import Error
 from semdb.tables.sources.cells import TypedColumn, incoming
-from semdb.tables.sources.encoding import encoding_of, read_text
+from semdb.tables.sources.encoding import encoding_of, notes_on, read_text
 from semdb.tables.sources.incoming import Incoming, column_names
+from semdb.tables.sources.limits import check_span
 from semdb.tables.sources.mixed import type_values
 from semdb.tables.sources.options import ReadOptions
 
@@ -38,15 +39,19 @@ class JsonTable:
 def read_json(
     path: Path, options: ReadOptions, text_columns: Callable[[str], Collection[str]] = lambda _: ()
 ) -> list[JsonTable]:
-    text = read_text(path, encoding_of(path, options))
+    encoding = encoding_of(path, options)
+    text = read_text(path, encoding)
     try:
         lists, notes = _lists(path, [value for _, value in documents(text)])
+        notes += notes_on(encoding, options)
         names = {under: under if under and len(lists) > 1 else path.stem for under in lists}
         return [
             _table(path, name, under, lists[under], notes, options, text_columns(name))
             for under, name in names.items()
         ]
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise Error(f"{path} is nested too deeply. Flatten its records first.") from None
+    except ValueError as error:
         raise Error(f"{path} is not valid JSON: {error}. Correct it there.") from None
 
 
@@ -104,6 +109,7 @@ def _table(
     keep_text: Collection[str],
 ) -> JsonTable:
     written = list(dict.fromkeys(key for record in records for key in record))
+    check_span(path, len(records), len(written))
     keys = dict(zip(column_names(written), written, strict=True))
     cells, nested = {}, []
     for column, key in keys.items():

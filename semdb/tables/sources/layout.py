@@ -18,6 +18,7 @@ _LOOK = 60
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?", re.I)
 _REMARK = re.compile(r"(sources?|notes?) ?:|[#*©] |\(?\d+ (rows?|records?)\b|\x1a|\W{3,}$", re.I)
 _UNIT = re.compile(r"\[.*\]|\(\D.*\)|(?!(?i:n/?a|nan|null|none)$)[^\d\s?]{1,5}[23]?")
+_NO_UNIT = re.compile(r"[(\[]?[-\u2013\u2014]*[)\]]?")
 _NUMBER = re.compile(r"[-+]?\d[\d.,/:-]*")
 
 Row = list[str]
@@ -118,13 +119,15 @@ def _occupied(grid: pa.Table) -> np.ndarray:
 
 
 def _units(grid: pa.Table, header: int | None) -> list[int]:
-    """A row under the header with nothing but the likes of `m` and `[kg]`, over numbers."""
-    if header is None or header + 3 > len(grid):
+    """A row under the header with nothing but dashes, and the likes of `[kg]` over numbers."""
+    if header is None or header + 3 > len(grid) or grid.num_columns < 2:
         return []
     units, *below = rows_of(grid, header + 1, header + 6)
-    said = {at: cell for at, cell in enumerate(units) if cell not in ("", "-")}
+    said = {at: cell for at, cell in enumerate(units) if not _NO_UNIT.fullmatch(cell)}
+    if not said:
+        return [header + 1] if any(units) else []
     under = [row[at] for row in below for at in said if row[at]]
-    are_units = not units[0] and all(map(_UNIT.fullmatch, said.values()))
+    are_units = 0 not in said and all(map(_UNIT.fullmatch, said.values()))
     return [header + 1] if are_units and under and all(map(_NUMBER.fullmatch, under)) else []
 
 

@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from semdb.errors import Error
 from semdb.tables.sources.cells import TypedColumn
 from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out, rows_of
+from semdb.tables.sources.limits import check_span, too_sparse
 from semdb.tables.sources.mixed import as_text, type_values
 from semdb.tables.sources.options import ReadOptions
 
@@ -60,11 +61,15 @@ def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=merged)
+                last_row, last_column = sheet.end or (0, 0)
+                check_span(path, last_row + 1, last_column + 1)
                 rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
                 cells = [[_plain(cell) for cell in row] for row in rows]
                 if any(cell not in (None, "") for row in cells for cell in row):
                     contents[about.name] = cells, list(sheet.merged_cell_ranges or ())
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise too_sparse(path, "over 100,000,000 cells") from None
         raise Error(
             f"{path} cannot be read as a workbook ({error}). Open it in a spreadsheet program and "
             "save it as .xlsx, without a password."

@@ -61,7 +61,7 @@ def encode_like(path: Path, text: str, encoding: str) -> bytes:
     if mark == codecs.BOM_UTF16_BE and codecs.lookup(encoding).name == "utf-16":
         text, encoding = "\ufeff" + text, "utf-16-be"  # plain utf-16 writes the machine's order
     try:
-        return text.encode(encoding)
+        return text.encode("utf-8" if encoding == "ascii" else encoding)
     except UnicodeEncodeError as error:
         raise Error(
             f"A filled value has {text[error.start]!r}, which the encoding of {path} ({encoding}) "
