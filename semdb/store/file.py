@@ -13,6 +13,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
+from zlib import crc32
 
 import numpy as np
 
@@ -26,7 +27,7 @@ FORMAT = 1
 # Written in HDF5's user block, so that a store too damaged to open is still known to be ours.
 SIGNATURE = b"semdb store\n"
 # What h5py, json and the codec raise on damaged content.
-DAMAGE = (OSError, RuntimeError, ValueError, LookupError, TypeError, AttributeError)
+DAMAGE = (OSError, RuntimeError, ValueError, LookupError, TypeError, AttributeError, MemoryError)
 
 log = logging.getLogger("semdb")
 
@@ -45,8 +46,8 @@ def read(path: Path, name: str, version: str, kind: type) -> Entry | None:
             group = file[_digest(name)]
             if group.attrs["version"] != _digest(version):
                 return None
-            tree = json.loads(group["document"][()].tobytes())["value"]
-            return Entry(version, decode(tree, kind, lambda number: group[str(number)][()]))
+            tree = json.loads(_checked(group["document"]).tobytes())["value"]
+            return Entry(version, decode(tree, kind, lambda number: _checked(group[str(number)])))
         except DAMAGE as problem:
             log.debug("The stored %r will be rebuilt: %s", name, problem)
             return None
@@ -157,9 +158,20 @@ def _add(file: h5py.File, name: str, entry: Entry) -> None:
     )
     group = file.create_group(_digest(name))
     group.attrs["version"] = _digest(entry.version)
-    group["document"] = np.frombuffer(document.encode(), np.uint8)
-    for number, array in enumerate(large):
-        group[str(number)] = array
+    for key, array in [("document", np.frombuffer(document.encode(), np.uint8)), *enumerate(large)]:
+        group.create_dataset(str(key), data=array).attrs["crc32"] = _checksum(array)
+
+
+def _checked(dataset: h5py.Dataset) -> np.ndarray:
+    """HDF5 would not notice a changed byte, which could be a changed answer."""
+    array = dataset[()]
+    if _checksum(array) != dataset.attrs["crc32"]:
+        raise ValueError(f"{dataset.name} is not as it was written")
+    return array
+
+
+def _checksum(array: np.ndarray) -> int:
+    return crc32(np.ascontiguousarray(array).data, crc32(f"{array.dtype}{array.shape}".encode()))
 
 
 def _carry_over(old: h5py.File, new: h5py.File) -> None:
