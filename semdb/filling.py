@@ -11,6 +11,7 @@ from semdb.backfill import frames, writing
 from semdb.backfill.proposals import UNSURE, Terms, chosen, is_all, propose
 from semdb.backfill.report import Outcome, Report
 from semdb.errors import unknown
+from semdb.result.text import harmless
 from semdb.tables import sources
 from semdb.tables.schema import Table
 from semdb.workspace import PathLike, Workspace
@@ -45,7 +46,9 @@ def fill(
     for proposal in proposals:
         only_unsure = all(reason.startswith(UNSURE) for reason in proposal.left)
         lines = Outcome(proposal.column.name, proposal.filled, proposal.left).lines("filled")
-        log.log(logging.INFO if only_unsure else logging.WARNING, "%s", "\n".join(lines))
+        log.log(
+            logging.INFO if only_unsure else logging.WARNING, "%s", "\n".join(map(harmless, lines))
+        )
     marked = [proposal for proposal in proposals if proposal.filled or not is_all(columns)]
     return frames.filled_copy(frame, table, marked)
 

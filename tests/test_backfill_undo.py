@@ -3,6 +3,7 @@
 import random
 import shutil
 
+import duckdb
 import pytest
 
 import semdb
@@ -133,9 +134,10 @@ def test_a_new_twin_puts_its_like_in_doubt(db):
 
 
 @pytest.mark.parametrize("key", ["declared", "none"])
-def test_a_renamed_column_still_holds_predictions(db):
+def test_a_column_that_another_program_renamed_still_holds_predictions(db, key, tmp_path):
     db.backfill("t", "grade")
-    db.sql("ALTER TABLE t RENAME grade TO state")
+    with duckdb.connect(tmp_path / f"{key}.duckdb") as other:
+        other.execute("ALTER TABLE t RENAME grade TO state")
     assert predictions(db) == 12
     with pytest.raises(semdb.Error, match="that name again"):
         db.undo()

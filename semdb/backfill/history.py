@@ -12,6 +12,7 @@ from semdb.errors import Error
 from semdb.result import Result
 from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
+from semdb.tables.discovery import discover
 from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import numbered
 from semdb.tables.schema import Column, Schema, Table
@@ -32,7 +33,18 @@ def history(connection: Connection, schema: Schema) -> Result:
 
 
 def confirm(connection: Connection, which: Which) -> None:
-    log.set_state(connection, _open_run(connection, which, "confirm"), "confirmed")
+    run = _open_run(connection, which, "confirm")
+    # A table that was copied and then put back in its own place has the run's cells twice.
+    same_table = [each for each in log.runs(connection) if each.table.lower() == run.table.lower()]
+    copies = [each for each in same_table if each.state == "copied" and each != run]
+    if copies and (table := discover(connection).find(run.table)):
+        for copy in copies:
+            connection.execute(f"""
+                DELETE FROM {connection.own("cells")} WHERE run = {copy.number} AND cell IN (
+                    SELECT c.cell FROM {tracing.all_found(connection, table, copy)} c
+                    SEMI JOIN {tracing.all_found(connection, table, run)} r
+                        ON r.row = c.row AND r.column_name = c.column_name)""")
+    log.set_state(connection, run, "confirmed")
 
 
 def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
@@ -102,9 +114,9 @@ def _table_of(schema: Schema, run: log.Run) -> Table:
     gone = [f"{run.table}.{n}" for n in run.columns if table and run.is_renamed(table, n)]
     if not table or gone:
         raise Error(
-            f"Run {run.number} wrote to {gone[0] if gone else run.table}, which is gone. If it was "
-            f"renamed, give it that name again; if it was dropped, db.confirm({run.number}) closes "
-            "the run."
+            f"Run {run.number} wrote to {gone[0] if gone else run.table}, which is gone. If "
+            "another program renamed it, give it that name again; if it was dropped, "
+            f"db.confirm({run.number}) closes the run."
         )
     return table
 

@@ -14,18 +14,18 @@ def log_loaded(library: Library, loaded: list[Loaded]) -> None:
         for run in log.runs(connection) if done.action in ("created", "replaced") else ():
             if run.state == "placeholders" and run.table.lower() == done.table.lower():
                 log.remove_run(connection, run)
-    kinds: list[tuple[log.State, str]] = [
-        ("placeholders", "NULL AS value, NULL AS confidence, text AS evidence"),
-        ("copied", "value, confidence, evidence"),
-    ]
     marked = [
-        (library.schema.table(done.table), cells, *kind)
+        (library.schema.table(done.table), done)
         for done in loaded
-        for cells, kind in zip((done.placeholders, done.predictions), kinds, strict=True)
-        if cells
+        if done.placeholders or done.predictions
     ]
-    for table, cells, state, rest in marked:
-        query = (
-            f'SELECT rowid AS row, "column" AS column_name, {rest} FROM {connection.lend(cells)}'
-        )
-        log.add_run(connection, table, cells["column"].unique().to_pylist(), state, query)
+    for table, done in marked:
+        if gaps := done.placeholders:
+            query = f"""
+                SELECT rowid AS row, "column" AS column_name, NULL AS value, NULL AS confidence,
+                    text AS evidence
+                FROM {connection.lend(gaps)}"""
+            names = gaps["column"].unique().to_pylist()
+            log.add_run(connection, table, names, "placeholders", query)
+        if done.predictions:
+            log.add_copies(connection, table, done.predictions.rename_columns({"rowid": "row"}))

@@ -7,12 +7,15 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import duckdb
+
+from semdb.errors import Error
 from semdb.tables.quoting import literal, quote
+from semdb.tables.scratch import scratch
 
 if TYPE_CHECKING:
-    import duckdb
-
     from semdb.result.result import Result
+    from semdb.tables.sources.incoming import Incoming
 
 # What a spreadsheet would run as a formula. A signed number is not among it.
 _FORMULA = r"^([=@\t\r]|[-+].*[^\d\s.,%()-])"
@@ -45,8 +48,41 @@ def as_json(result: Result) -> str:
     return _copied(rows.project(", ".join(cells)), "FORMAT json, ARRAY")
 
 
+def as_incoming(result: Result) -> Incoming:
+    """To be loaded as a table, in which its predicted cells stay predictions."""
+    import pyarrow as pa
+
+    from semdb.tables.sources.incoming import Incoming
+
+    if not result.columns:
+        return Incoming("data", result.arrow())
+    rows = result.relation()
+    marked = [
+        scratch()
+        .from_arrow(pa.table({"mark": marks}))
+        .project("row_number() OVER () - 1 AS rowid, mark::DOUBLE AS mark")
+        .filter("mark IS NOT NULL")
+        .project(f"""rowid, {literal(rows.columns[place])} AS "column",
+            nullif(mark, 'NaN') AS confidence, 'copied from a query' AS evidence""")
+        .to_arrow_table()
+        for place, marks in result._marks.items()
+    ]
+    return Incoming(
+        "data",
+        result.arrow().rename_columns(rows.columns),
+        types=dict(zip(rows.columns, map(str, rows.types), strict=True)),
+        predictions=pa.concat_tables(marked) if marked else None,
+    )
+
+
 def _copied(rows: duckdb.DuckDBPyRelation, options: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "rows"
-        rows.query("rows", f"COPY rows TO {literal(str(path))} ({options})")
-        return path.read_bytes().decode()
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "rows"
+            rows.query("rows", f"COPY rows TO {literal(str(path))} ({options})")
+            return path.read_bytes().decode()
+    except (OSError, duckdb.IOException) as problem:
+        raise Error(
+            f"The result cannot be put together in the temporary folder: {problem}. Make room "
+            "there, or name another in the environment variable TMPDIR."
+        ) from None

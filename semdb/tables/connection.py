@@ -12,6 +12,7 @@ import duckdb
 
 from semdb.errors import Error
 from semdb.tables.quoting import quote
+from semdb.tables.settings import CURRENT, Settings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,6 +24,17 @@ OWN_SCHEMA = "semdb"
 _names = itertools.count()
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an ordinary error, which callers would catch and go on."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
 class Connection:
     """All work happens inside `reading()` or `writing()`, one thread at a time.
 
@@ -31,22 +43,27 @@ class Connection:
 
     def __init__(self, duck: duckdb.DuckDBPyConnection) -> None:
         self.duck = duck
+        self.refusal: str | None = None
+        """Why the database may not be changed, if it may not."""
         self._lock = threading.RLock()
         self._remembered: dict[Hashable, Any] = {}
         self._lent: list[str] | None = None
         self._next_transaction = -1
+        self._settings = Settings(duck)
 
     def execute(self, sql: str, params: Params = None) -> None:
-        self.duck.execute(sql, params).fetchall()
+        self.rows(sql, params)
 
     def rows(self, sql: str, params: Params = None) -> list[tuple[Any, ...]]:
-        return self.duck.execute(sql, params).fetchall()
+        with self._settings.set_aside():
+            return self.duck.execute(sql, params).fetchall()
 
     def value(self, sql: str, params: Params = None) -> Any:
         return self.rows(sql, params)[0][0]
 
     def arrow(self, sql: str, params: Params = None) -> pa.Table:
-        return self.duck.sql(sql, params=params).to_arrow_table()
+        with self._settings.set_aside():
+            return self.duck.sql(sql, params=params).to_arrow_table()
 
     def lend(self, table: pa.Table) -> str:
         """A name by which SQL can read an Arrow table until the current work ends."""
@@ -91,11 +108,15 @@ class Connection:
     @contextmanager
     def direct(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """The connection itself, outside any transaction of ours."""
-        with self._lock:
+        with self._lock, interruptible():
             try:
                 yield self.duck
             except duckdb.Error as error:
-                raise Error(str(error)) from error
+                is_refused = self.refusal and "read-only mode" in str(error)
+                raise Error(self.refusal if is_refused else str(error)) from error
+            except UnicodeEncodeError as error:
+                near = error.object[max(error.start - 30, 0) : error.end]
+                raise Error(f"{near!r} ends in a broken character. Correct it there.") from None
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -104,9 +125,12 @@ class Connection:
             if self._lent is not None:
                 yield
                 return
-            ours = self._begin()
-            self._lent = []
+            # A transaction's number stands still while it is open.
+            ours = self._transaction() != self._transaction()
             try:
+                # Begun in here, so that no Ctrl-C leaves it open to be taken for the user's.
+                self._lent = []
+                self._begin(ours)
                 try:
                     yield
                 finally:
@@ -118,15 +142,18 @@ class Connection:
                     self.duck.commit()
             except BaseException:
                 self.changed()
-                if ours and self._transaction_is_open():
+                if ours and self.in_transaction():
                     self.duck.rollback()
                 raise
             finally:
-                self._lent = None
+                settings, self._settings, self._lent = self._settings, Settings(self.duck), None
+                settings.restore()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Like `reading`, for work that changes the database wholly or not at all."""
+        if self.refusal:
+            raise Error(self.refusal)
         with self.reading():
             yield
             self.changed()
@@ -134,27 +161,25 @@ class Connection:
     def checkpoint(self) -> None:
         """Empties the write-ahead log, unless a transaction is in the way."""
         with self.direct(), suppress(duckdb.TransactionException):
-            if not self._transaction_is_open():
+            if not self.in_transaction():
                 self.execute("CHECKPOINT")
 
-    def _begin(self) -> bool:
-        # DuckDB numbers transactions and commits from one counter. An unexpected number means
-        # that someone else was at work, and a number that stands still, an open transaction.
-        first, second = self._transaction(), self._transaction()
-        ours = first != second
-        if ours:
-            self.duck.begin()
-        current = self._transaction()
-        if not ours or current != self._next_transaction:
-            self.changed()
-        self._next_transaction = current + 3 if ours else -1
-        return ours
-
-    def _transaction(self) -> int:
-        return self.value("SELECT txid_current()")
-
-    def _transaction_is_open(self) -> bool:
+    def in_transaction(self) -> bool:
         try:
             return self._transaction() == self._transaction()
         except duckdb.TransactionException:  # open, and aborted
             return True
+
+    def _begin(self, ours: bool) -> None:
+        if ours:
+            self.execute("BEGIN READ ONLY" if self.refusal else "BEGIN")
+        # DuckDB numbers transactions and commits from one counter, so an unexpected number means
+        # that someone else was at work.
+        [(current, *settings)] = self.rows(f"SELECT txid_current(), {CURRENT}")
+        self._settings = Settings(self.duck, settings)
+        if not ours or current != self._next_transaction:
+            self.changed()
+        self._next_transaction = current + 3 if ours else -1
+
+    def _transaction(self) -> int:
+        return self.duck.execute("SELECT txid_current()").fetchall()[0][0]

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from semdb.tables.connection import Connection
+from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, described, generated, numbered
 from semdb.tables.schema import Column, Table
+from semdb.tables.values import text_sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Predictions that CREATE TABLE AS or a load copied, and gaps loaded from placeholders ("N/A"),
 # are traced like backfilled ones. Their runs count down from -1 and stay out of the history.
@@ -69,7 +74,7 @@ def runs(connection: Connection, table: Table | None = None) -> list[Run]:
         if not connection.has_own("runs"):
             return []
         query = f"SELECT * EXCLUDE (written_at, filled) FROM {connection.own('runs')} ORDER BY run"
-        return [Run(*row) for row in connection.rows(query)]
+        return [Run(int(number), *rest) for number, *rest in connection.rows(query)]
 
     every = connection.remember("runs", read)
     return [run for run in every if table is None or run.table.lower() == table.name.lower()]
@@ -107,6 +112,19 @@ def add_run(
     )
     connection.changed()
     return run
+
+
+def add_copies(connection: Connection, table: Table, cells: pa.Table) -> None:
+    """Logs predictions that were copied into the table: row, column, confidence and evidence."""
+    names, lent = cells["column"].unique().to_pylist(), connection.lend(cells)
+    queries = (
+        f"""SELECT c.row, c.column AS column_name, c.confidence, c.evidence,
+            {text_sql(table.column(name), f"t.{quote(name)}")} AS value
+        FROM {lent} c JOIN {numbered(table)} t ON t.{ROW} = c.row
+        WHERE c.column = {literal(name)} AND t.{quote(name)} IS NOT NULL"""
+        for name in names
+    )
+    add_run(connection, table, names, "copied", " UNION ALL ".join(queries))
 
 
 def remove_run(connection: Connection, run: Run) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING
 
 from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
+from semdb.tables.discovery.catalog import definitions
 from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, named, numbered
 from semdb.tables.schema import Column, Schema, Table
@@ -53,8 +55,19 @@ def predicted_cells(connection: Connection, table: Table, column: Column) -> pa.
     return connection.remember(("predicted cells", table.name, column.name), find)
 
 
+def tables_with_predictions(connection: Connection) -> set[str]:
+    """In lower case, those that may hold any. It is told without reading their rows."""
+    marked = """
+        SELECT lower(if(schema_name = current_schema(), '', schema_name || '.') || table_name)
+        FROM duckdb_columns()
+        WHERE database_name = current_database() AND suffix(lower(column_name), '_confidence')"""
+    logged = {run.table.lower() for run in log.runs(connection) if run.state in log.PREDICTED}
+    return logged | {name for (name,) in connection.rows(marked)}
+
+
 def recorded(connection: Connection, table: Table) -> str:
     """Like `numbered`, with NULL in place of every prediction that can be traced."""
+    connection.remember(("stray runs", table.name), lambda: _warn_of_strays(connection, table))
     hidden = [
         f"""CASE WHEN {ROW} NOT IN (SELECT row FROM {connection.lend(cells)})
             THEN {quote(column.name)} END AS {quote(column.name)}"""
@@ -90,6 +103,23 @@ def predictions_sql(connection: Connection, schema: Schema) -> str:
                     JOIN {named(table)} n ON n.{ROW} = p.row
                     JOIN {numbered(table)} t ON t.{ROW} = p.row ORDER BY p.row, p.confidence)""")
     return " UNION ALL ".join(parts)
+
+
+def _warn_of_strays(connection: Connection, table: Table) -> None:
+    """Another program may have renamed a table, or it may be a lookalike: there is no telling."""
+    names = [column.name for column in table.columns]
+    if any(run.state in log.PREDICTED for run in log.runs(connection, table)):
+        return
+    for run in log.runs(connection):
+        if run.state not in log.PREDICTED or not set(filter(None, run.content)) <= set(names):
+            continue
+        if run.table.lower() not in (each.name.lower() for each in definitions(connection)[0]):
+            logging.getLogger("semdb").warning(
+                "Run %d wrote to %r, which is gone. If %r is that table, its predictions count as "
+                "recorded until it has that name again; renames through db.sql are followed. "
+                "If not, db.confirm(%d) closes the run.",
+                *(run.number, run.table, table.name, run.number),
+            )
 
 
 def _predicting(connection: Connection, table: Table, column: Column) -> list[log.Run]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from semdb.tables.connection import Connection
-from semdb.tables.discovery.catalog import Catalog, Claim, read_catalog
+from semdb.tables.discovery.catalog import Catalog, Claim, definitions, read_catalog
 from semdb.tables.discovery.keys import Key, best_key, composite_key, single_key
 from semdb.tables.discovery.links import composite_links, single_links, without_echoes
 from semdb.tables.discovery.profiles import Profile, TableProfile, profile_tables
@@ -14,7 +14,7 @@ from semdb.tables.quoting import quote
 from semdb.tables.schema import Column, Link, Role, Schema, Table
 from semdb.tables.types import kind_of
 
-__all__ = ["discover", "fingerprint"]
+__all__ = ["discover", "fingerprint", "has_true_types"]
 
 Tables = dict[str, TableProfile]
 
@@ -49,6 +49,12 @@ def fingerprint(connection: Connection) -> str:
         # Hashed twice, so that values which trade rows do not cancel out in the sum.
         contents += connection.rows(f"SELECT count(*), sum(hash(hash({cells}))) FROM {table.sql}")
     return hashlib.sha256(repr((catalog, contents)).encode()).hexdigest()
+
+
+def has_true_types(connection: Connection, schema: Schema) -> bool:
+    """Types go into SQL as they are, so those of a stored schema are not taken on trust."""
+    true = {type for table in definitions(connection)[0] for type in table.types.values()}
+    return all(column.type in true for table in schema.tables for column in table.columns)
 
 
 def _declared_keys(catalog: Catalog, tables: Tables) -> dict[str, Key]:

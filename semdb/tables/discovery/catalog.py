@@ -42,7 +42,7 @@ class Catalog:
 
 def read_catalog(connection: Connection) -> Catalog:
     """Names are spelled as the tables spell them, and what is said of lost columns is left out."""
-    tables, constraints = _definitions(connection)
+    tables, constraints = definitions(connection)
     by_name = {table.name.lower(): table for table in tables}
     spellings = {name: {c.lower(): c for c in table.types} for name, table in by_name.items()}
 
@@ -72,7 +72,8 @@ def read_catalog(connection: Connection) -> Catalog:
     return Catalog(tables, claims, roles)
 
 
-def _definitions(connection: Connection) -> tuple[list[Definition], list[tuple]]:
+def definitions(connection: Connection) -> tuple[list[Definition], list[tuple]]:
+    """The base tables, and their primary and foreign keys."""
     ours = f"database_name = current_database() AND schema_name <> '{OWN_SCHEMA}'"
     current = connection.value("SELECT current_schema()")
 

@@ -16,9 +16,7 @@ from semdb.tables.recorded import predicted_cells
 from semdb.tables.rows import ROW, numbered
 from semdb.tables.sources.incoming import Incoming, Key
 from semdb.tables.sources.opening import open_file
-from semdb.tables.values import text_sql
 
-PLACE = quote("semdb place")
 _TABLES = """
     SELECT schema_name, table_name FROM duckdb_tables()
     WHERE database_name = current_database() AND schema_name <> ? ORDER BY ALL
@@ -50,12 +48,10 @@ def _predictions(connection: Connection) -> dict[tuple[str, ...], pa.Table]:
     with connection.reading():
         for table in discover(connection).tables if log.runs(connection) else ():
             place = f"row_number() OVER (ORDER BY {ROW}) - 1"
-            rows = f"(SELECT *, {place} AS {PLACE} FROM {numbered(table)})"
+            rows = f"(SELECT {ROW}, {place} AS place FROM {numbered(table)})"
             parts = [
                 connection.arrow(f"""
-                    SELECT {PLACE} AS rowid, {literal(column.name)} AS "column",
-                        {text_sql(column, f"t.{quote(column.name)}")} AS value,
-                        p.confidence, p.evidence
+                    SELECT place AS rowid, {literal(column.name)} AS "column", confidence, evidence
                     FROM {connection.lend(cells)} p JOIN {rows} t ON t.{ROW} = p.row""")
                 for column in table.columns
                 if (cells := predicted_cells(connection, table, column))

@@ -9,7 +9,9 @@ from typing import Any
 import duckdb
 
 from semdb.errors import Error
-from semdb.tables.connection import Connection
+from semdb.tables.connection import Connection, interruptible
+from semdb.tables.saving import create_file
+from semdb.tables.scratch import in_memory
 from semdb.tables.sources.kinds import DUCKDB_SUFFIXES, kind_of
 
 
@@ -36,6 +38,7 @@ def is_database(source: Any) -> bool:
     return not path.is_dir() and kind_of(path) == "duckdb"
 
 
+@interruptible()
 def open_source(source: Any, *, read_only: bool = False) -> Opened:
     """Opens a DuckDB source. For any other, opens the empty memory that it is to be loaded into."""
     if isinstance(source, duckdb.DuckDBPyConnection):
@@ -45,13 +48,20 @@ def open_source(source: Any, *, read_only: bool = False) -> Opened:
             file = connection.value(query)
         return Opened(connection, Path(file).absolute() if file else None, False, None)
     if not isinstance(source, str | os.PathLike) or source == ":memory:":
-        return Opened(Connection(_in_memory()), None, True, _files(source))
+        return Opened(Connection(_quiet(in_memory())), None, True, _files(source))
     path = Path(source).expanduser()
     if not path.is_dir() and (read_only or not is_database(path)):
         kind_of(path)  # raises if it is missing
     if not is_database(path):
-        return Opened(Connection(_in_memory()), None, True, str(path))
-    return Opened(Connection(open_file(path, read_only=read_only)), path.absolute(), True, None)
+        return Opened(Connection(_quiet(in_memory())), None, True, str(path))
+    if not path.exists():
+        create_file(path)
+    # DuckDB needs the folder too, for its write-ahead log.
+    is_locked = not all(os.access(p, os.W_OK) for p in (path, path.parent))
+    connection = Connection(open_file(path, read_only=read_only or is_locked))
+    if is_locked:
+        connection.refusal = f"{path} or its folder is read-only. To change it, work on a copy."
+    return Opened(connection, path.absolute(), True, None)
 
 
 def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.DuckDBPyConnection:
@@ -76,13 +86,6 @@ def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.Duc
         raise Error(f"{path} cannot be opened: {error}") from None
     duck.execute("SET autoinstall_known_extensions = false").fetchall()
     return _quiet(duck)
-
-
-def _in_memory() -> duckdb.DuckDBPyConnection:
-    # Without a temporary directory, nothing spills into the working folder.
-    return _quiet(
-        duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-    )
 
 
 def _quiet(duck: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:

@@ -23,6 +23,8 @@ def read(
         _refuse_name(name, "A dict")
         for key, item in source.items():
             yield from read(item, str(key), options, text_columns)
+    elif isinstance(source, Incoming):
+        yield replace(source, name=name or source.name)
     elif not isinstance(source, str | os.PathLike):
         from semdb.tables.sources.frames import read_frame
 
