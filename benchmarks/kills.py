@@ -68,13 +68,14 @@ def undisturbed(tell, folder, step):
         tell((seconds, state(db), db.sql(ANSWERS).fetchall()))
 
 
-def victim(tell, folder, step, before, after):
+def victim(tell, folder, step, seconds, before, after):
     db = None
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         tell("started")
         db = semdb.connect(folder / NAME)
         STEPS[step](db, folder)
+        time.sleep(seconds / 4)  # the change is now only in the write-ahead log
         db.close()
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         tell("finished")
@@ -90,10 +91,10 @@ def victim(tell, folder, step, before, after):
 def carry_on(db, folder, step, before, after):
     found = state(db)
     assert found in (before, after), "the database is neither before nor after"
-    if found == before:
+    if found != after or step == "learn":
         STEPS[step](db, folder)
     assert state(db) == after, "the next run gave another database"
-    return "before" if found == before else "after"
+    return "same" if step == "learn" else "after" if found == after else "before"
 
 
 def next_run(tell, folder, step, before, after, answers):
@@ -123,9 +124,9 @@ def last_word(process, pipe):
 
 def stop_once(rng, folder, step, kill, seconds, before, after, answers):
     """Which side of the step the database was on, "failed", or None if the signal came too late."""
-    process, pipe = forked(victim, folder, step, before, after)
+    process, pipe = forked(victim, folder, step, seconds, before, after)
     pipe.recv()
-    time.sleep(rng.uniform(0, seconds))
+    time.sleep(rng.uniform(0, 1.25 * seconds))
     os.kill(process.pid, signal.SIGKILL if kill else signal.SIGINT)
     side = last_word(process, pipe)
     if side == "finished":
@@ -168,7 +169,11 @@ def main():
             plans.append((step, start, (seconds, before, after, answers)))
             start, before = root / f"after {step}", after
         for number in range(arguments.rounds):
-            (step, start, expected), kill, side = plans[number % 4], number // 4 % 2 == 0, None
+            (step, start, expected), kill, side = (
+                plans[number % 4],
+                (number + number // 4) % 2 == 0,
+                None,
+            )
             while side is None:
                 reset(start)
                 side = stop_once(rng, work, step, kill, *expected)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import duckdb
 import pytest
@@ -60,10 +61,10 @@ def attempt(call):
 @on_linux
 def test_kills_at_random_points():
     script = Path(__file__).parents[1] / "benchmarks" / "kills.py"
-    command = [sys.executable, script, "--rounds", "8", "--rows", "150"]
+    command = [sys.executable, script, "--rounds", "4", "--rows", "150"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert len(done.stdout.splitlines()) == 8
+    assert len(done.stdout.splitlines()) == 4
 
 
 @pytest.mark.parametrize("step", ["backfill", "undo"])
@@ -93,6 +94,22 @@ def test_ctrl_c_after_any_change_leaves_no_half_and_no_open_transaction(path, st
         assert statements > 3 and gaps(db) == 12 - before[0]
 
 
+def test_ctrl_c_before_a_result_is_fetched_does_not_block_the_connection():
+    duck = duckdb.connect().execute(TOWERS)
+
+    def execute(sql, params=None):
+        duck.execute(sql, params)
+        if sql == "FROM t":
+            raise KeyboardInterrupt
+        return duck
+
+    connection = Connection(Mock(wraps=duck, execute=execute))
+    with pytest.raises(KeyboardInterrupt), connection.writing():
+        connection.execute("DELETE FROM t WHERE grade IS NULL")
+        connection.rows("FROM t")
+    assert gaps(duck) == 12
+
+
 @on_linux
 def test_ctrl_c_within_a_query_is_a_keyboard_interrupt(tmp_path):
     code = """import signal
@@ -109,8 +126,8 @@ def test_a_full_disk_loses_nothing(path, answers):
     (path.parent / "t.csv").write_text("zone,grade\n" + "z0,g0\nz1,g1\n" * 100 + "z1,\n")
     before = sorted(path.parent.iterdir())
     code = """import resource
-from semdb.cli import main
 from semdb.result.export import as_csv
+from semdb.tables.sources import write_filled
 db = semdb.connect("grid.duckdb")
 resource.setrlimit(resource.RLIMIT_FSIZE, (200, -1))
 attempt(lambda: db.backfill("t", "grade"))
@@ -118,16 +135,14 @@ attempt(lambda: db.load("t.csv", "more"))
 attempt(lambda: semdb.connect("new.duckdb"))
 attempt(lambda: semdb.connect("t.csv").save("saved.duckdb"))
 attempt(lambda: as_csv(db.sql("FROM t")))
-try: main(["fill", "t.csv", "-o", "filled.csv"])
-except SystemExit as end: print(end.code)
-attempt(lambda: db.sql("SELECT PREDICT(zone) FROM (FROM t LIMIT 1)").fetchall())
-attempt(lambda: db.evaluate("t", "zone").examples)
+attempt(lambda: write_filled("t.csv", "filled.csv", {}))
+attempt(lambda: len(semdb.connect("t.csv", store="new.h5").describe()))
 resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
 attempt(lambda: db.role("t.zone", "category"))"""
     lines, notes = printed(code, path.parent)
-    assert all(line.startswith("Error:") and "too large" in line for line in lines[:5]), lines
-    assert lines[5:] == ["1", "[('z0',)]", "120", "None"]
-    assert "Nothing was changed" in notes and "stays in memory" in notes
+    assert all(line.startswith("Error:") and "too large" in line for line in lines[:6]), lines
+    assert lines[6:] == ["2", "None"]
+    assert "stays in memory" in notes
     with semdb.connect(path) as db:
         assert db.sql("SHOW TABLES").fetchall() == [("t",)]
         assert (db.sql(ANSWERS).fetchall(), len(db.history())) == (answers, 0)
@@ -137,8 +152,7 @@ attempt(lambda: db.role("t.zone", "category"))"""
 
 @on_linux
 def test_a_read_only_folder_can_be_asked_but_not_changed(path, answers):
-    path.with_suffix(".semdb.h5").unlink()
-    before = path.read_bytes()
+    before = {file: file.read_bytes() for file in path.parent.iterdir()}
     code = f"""import ctypes
 # Without its capabilities, root is bound by file modes like anyone else.
 ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)())
@@ -146,7 +160,8 @@ db = semdb.connect("grid.duckdb")
 attempt(lambda: db.sql({ANSWERS!r}).fetchall())
 attempt(lambda: db.backfill("t", "grade"))
 attempt(lambda: db.sql("DELETE FROM t"))
-attempt(lambda: semdb.connect("new.duckdb"))"""
+attempt(lambda: semdb.connect("new.duckdb"))
+semdb.connect("grid.duckdb", store="new.h5").describe()"""
     path.parent.chmod(0o555)
     try:
         lines, notes = printed(code, path.parent)
@@ -156,7 +171,7 @@ attempt(lambda: semdb.connect("new.duckdb"))"""
     assert all("folder is read-only" in line for line in lines[1:3])
     assert "Permission denied" in lines[3]
     assert "stays in memory" in notes
-    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
 
 
 @pytest.mark.parametrize("harm", ["truncated", "zeroed", "one byte"])

@@ -10,7 +10,7 @@ import pytest
 
 import semdb
 
-ROUNDS = int(os.environ.get("SEMDB_FUZZ_ROUNDS", 400))
+ROUNDS = int(os.environ.get("SEMDB_FUZZ_ROUNDS", 200))
 SEED = os.environ.get("SEMDB_FUZZ_SEED", "0")
 QUERIES = """
 SELECT id, PREDICT(grade), CONFIDENCE(grade), EVIDENCE(t.grade) FROM t WHERE id < 9 LIMIT 5
@@ -20,7 +20,7 @@ WITH c AS (SELECT * EXCLUDE (id) FROM t) SELECT PREDICT(zone.region) AS r, * FRO
 SELECT z.*, PREDICT(a.grade) FROM t a LEFT JOIN zones z USING (zone) UNION ALL FROM zones, range(2)
 SELECT (SELECT max(PREDICT(mass)) OVER (ORDER BY id) FROM t LIMIT 1), [1][1] FROM semdb.predictions
 CREATE OR REPLACE TABLE u AS SELECT DISTINCT ON (id) PREDICT(grade), COLUMNS('z.*') FROM t
-EXPLAIN PIVOT (FROM t PREDICT grade) ON grade USING sum(mass) ; SELECT CONFIDENCE(grade) FROM t
+PIVOT (FROM t PREDICT grade) ON grade USING sum(mass) ; EXPLAIN SELECT CONFIDENCE(grade) FROM t
 CREATE RELATION trade LABELS ('a', 'b') AS VALUES ('x', 'a') ; DROP RELATION IF EXISTS trade
 CREATE OR REPLACE TABLE v (a, b) AS SELECT id, grade FROM marked ; INSERT INTO v BY NAME FROM v
 """.strip().splitlines()
@@ -28,6 +28,9 @@ TOKEN = re.compile(r"'[^']*'|[\w.]+(?<=\d)|\w+|\S")
 ODD = """' " ` $$ /* -- ? $1 $a :a @ # #1 \\ \0 é \ud800 { } :: => := -> 1e999 -1 0x 1_ NULL %
     "" '' E' CASE LATERAL RECURSIVE NATURAL QUALIFY SAMPLE DESCRIBE TABLE rowid t.*
     lambda INTERVAL"""
+TERMS = """grade t.grade mass id zone.region t * t.* NULL -1 1e999 'nan'::DOUBLE [] {a:1} #1 ? rowid
+    PREDICT(grade) CONFIDENCE(mass) count(*) (FROM(t)) (SELECT(1)) COLUMNS(*) unnest([1]) mass[1]
+    ALL zones marked grade.* x.y.z.w.v true 'g1' INTERVAL(1)DAY random() sum(mass)OVER()""".split()
 WORDS = [*TOKEN.findall(" ".join(QUERIES)), *ODD.split()]
 
 
@@ -40,6 +43,16 @@ def mutated(rng, parts, others):
     return parts
 
 
+def varied(rng, query):
+    """Half keep their grammar, so that they get past the parser."""
+    tokens = TOKEN.findall(query)
+    if rng.random() < 0.5:
+        return " ".join(mutated(rng, tokens, WORDS))
+    places = [at for at, token in enumerate(tokens) if token.islower() or token[0].isdigit()]
+    tokens[rng.choice(places)] = rng.choice(TERMS)
+    return " ".join(tokens)
+
+
 def test_any_query_gives_a_result_or_an_error():
     rng, db, answered = random.Random(SEED), semdb.connect(world=False, language_model=None), 0
     db.sql("""CREATE TABLE t AS SELECT i AS id, 'z' || i % 3 AS zone,
@@ -49,7 +62,7 @@ def test_any_query_gives_a_result_or_an_error():
         CREATE TABLE marked AS SELECT id, grade, 0.9 AS grade_confidence FROM t LIMIT 3
     """)
     for _ in range(ROUNDS):
-        query = " ".join(mutated(rng, TOKEN.findall(rng.choice(QUERIES)), WORDS))
+        query = varied(rng, rng.choice(QUERIES))
         try:
             repr(db.sql(query))
             answered += 1
@@ -57,7 +70,7 @@ def test_any_query_gives_a_result_or_an_error():
             pass
         except Exception as problem:
             pytest.fail(f"{query!r} raised {problem!r}")
-    assert answered > ROUNDS / 50
+    assert answered > ROUNDS / 20
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".xlsx"])

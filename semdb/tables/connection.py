@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 
 from semdb.errors import Error
+from semdb.tables.interrupts import fetching, interruptible
 from semdb.tables.quoting import quote
 from semdb.tables.settings import CURRENT, Settings
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
 
 T = TypeVar("T")
@@ -22,17 +24,6 @@ Params = Sequence[Any] | Mapping[str, Any] | None
 
 OWN_SCHEMA = "semdb"
 _names = itertools.count()
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """DuckDB turns Ctrl-C into an ordinary error, which callers would catch and go on."""
-    try:
-        yield
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
-        raise
 
 
 class Connection:
@@ -55,8 +46,12 @@ class Connection:
         self.rows(sql, params)
 
     def rows(self, sql: str, params: Params = None) -> list[tuple[Any, ...]]:
-        with self._settings.set_aside():
+        with self._settings.set_aside(), fetching(self.duck):
             return self.duck.execute(sql, params).fetchall()
+
+    def arrays(self, sql: str) -> list[np.ndarray]:
+        with self._settings.set_aside(), fetching(self.duck):
+            return list(self.duck.execute(sql).fetchnumpy().values())
 
     def value(self, sql: str, params: Params = None) -> Any:
         return self.rows(sql, params)[0][0]
@@ -108,9 +103,10 @@ class Connection:
     @contextmanager
     def direct(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """The connection itself, outside any transaction of ours."""
-        with self._lock, interruptible():
+        with self._lock:
             try:
-                yield self.duck
+                with interruptible():
+                    yield self.duck
             except duckdb.Error as error:
                 is_refused = self.refusal and "read-only mode" in str(error)
                 raise Error(self.refusal if is_refused else str(error)) from error
@@ -175,11 +171,13 @@ class Connection:
             self.execute("BEGIN READ ONLY" if self.refusal else "BEGIN")
         # DuckDB numbers transactions and commits from one counter, so an unexpected number means
         # that someone else was at work.
-        [(current, *settings)] = self.rows(f"SELECT txid_current(), {CURRENT}")
-        self._settings = Settings(self.duck, settings)
+        current = self._transaction()
         if not ours or current != self._next_transaction:
             self.changed()
+        settings = self.remember("settings", lambda: self.rows(f"SELECT {CURRENT}")[0])
+        self._settings = Settings(self.duck, settings)
         self._next_transaction = current + 3 if ours else -1
 
     def _transaction(self) -> int:
-        return self.duck.execute("SELECT txid_current()").fetchall()[0][0]
+        with fetching(self.duck):
+            return self.duck.execute("SELECT txid_current()").fetchall()[0][0]

@@ -40,4 +40,4 @@ class Settings:
 
     def _set(self, values: dict[str, str]) -> None:
         for name in self._unusual:
-            self._duck.execute(f"SET SESSION {name} = {literal(values[name])}").fetchall()
+            self._duck.sql(f"SET SESSION {name} = {literal(values[name])}")

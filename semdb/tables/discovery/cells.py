@@ -67,8 +67,8 @@ class Cells:
     def _read(self, names: Sequence[str], limit: int | None = None) -> list[Codes]:
         listed = ", ".join(f"{self._code(name)} AS c{at}" for at, name in enumerate(names))
         some = f"LIMIT {limit}" if limit and limit < self._rows else ""
-        result = self._connection.duck.execute(f"SELECT {listed} FROM {self._table.sql} t {some}")
-        return [np.asarray(codes, np.int64) for codes in result.fetchnumpy().values()]
+        columns = self._connection.arrays(f"SELECT {listed} FROM {self._table.sql} t {some}")
+        return [np.asarray(codes, np.int64) for codes in columns]
 
     def _code(self, name: str) -> str:
         value, type = quote("t", name), self._table.types[name]

@@ -9,7 +9,8 @@ from typing import Any
 import duckdb
 
 from semdb.errors import Error
-from semdb.tables.connection import Connection, interruptible
+from semdb.tables.connection import Connection
+from semdb.tables.interrupts import interruptible
 from semdb.tables.saving import create_file
 from semdb.tables.scratch import in_memory
 from semdb.tables.sources.kinds import DUCKDB_SUFFIXES, kind_of
