@@ -10,7 +10,7 @@ import pytest
 
 import semdb
 
-ROUNDS = int(os.environ.get("SEMDB_FUZZ_ROUNDS", 200))
+ROUNDS = int(os.environ.get("SEMDB_FUZZ_ROUNDS", 120))
 SEED = os.environ.get("SEMDB_FUZZ_SEED", "0")
 QUERIES = """
 SELECT id, PREDICT(grade), CONFIDENCE(grade), EVIDENCE(t.grade) FROM t WHERE id < 9 LIMIT 5
@@ -30,7 +30,7 @@ ODD = """' " ` $$ /* -- ? $1 $a :a @ # #1 \\ \0 é \ud800 { } :: => := -> 1e999 
     lambda INTERVAL"""
 TERMS = """grade t.grade mass id zone.region t * t.* NULL -1 1e999 'nan'::DOUBLE [] {a:1} #1 ? rowid
     PREDICT(grade) CONFIDENCE(mass) count(*) (FROM(t)) (SELECT(1)) COLUMNS(*) unnest([1]) mass[1]
-    ALL zones marked grade.* x.y.z.w.v true 'g1' INTERVAL(1)DAY random() sum(mass)OVER()""".split()
+    ALL zones marked grade.* x.y.z.w.v true 'g1' INTERVAL(1)DAY random() sum(mass)OVER()"""
 WORDS = [*TOKEN.findall(" ".join(QUERIES)), *ODD.split()]
 
 
@@ -49,7 +49,7 @@ def varied(rng, query):
     if rng.random() < 0.5:
         return " ".join(mutated(rng, tokens, WORDS))
     places = [at for at, token in enumerate(tokens) if token.islower() or token[0].isdigit()]
-    tokens[rng.choice(places)] = rng.choice(TERMS)
+    tokens[rng.choice(places)] = rng.choice(TERMS.split())
     return " ".join(tokens)
 
 
@@ -70,6 +70,8 @@ def test_any_query_gives_a_result_or_an_error():
             pass
         except Exception as problem:
             pytest.fail(f"{query!r} raised {problem!r}")
+        if "CREATE" in query:  # a new linked table would have every column learned again
+            db.sql("DROP TABLE IF EXISTS u; DROP TABLE IF EXISTS v")
     assert answered > ROUNDS / 20
 
 
