@@ -25,7 +25,8 @@ from scipy.optimize import minimize
 import semdb
 from semdb.english.answering import cells_for, with_bars
 from semdb.english.deciding import likeliest
-from semdb.english.linking.mentions import Linker, Mentions
+from semdb.english.linking.linker import Linker
+from semdb.english.linking.mentions import Mentions
 from semdb.english.reading import readings
 from semdb.english.tokens import Question
 from semdb.english.words import DATA, data

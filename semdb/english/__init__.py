@@ -13,8 +13,9 @@ from semdb.english import graphs, memory
 from semdb.english.answering import answer
 from semdb.english.deciding import decide
 from semdb.english.guarding import check_only_reads
-from semdb.english.joints import joint_of
-from semdb.english.linking.mentions import Linker, Mentions
+from semdb.english.joints import is_verb, joint_of
+from semdb.english.linking.linker import Linker
+from semdb.english.linking.mentions import Mentions
 from semdb.english.reading import readings
 from semdb.english.tokens import Question
 from semdb.errors import Error, QuestionError
@@ -31,23 +32,27 @@ def ask(library: Library, text: str, predict: bool) -> Result:
         result.reading = "the SQL that this question was corrected with"
         return result
     question = memory.reworded(library.connection, question)
+    return _from_graph(library, question, predict) or _from_tables(library, question, predict)
+
+
+def _from_graph(library: Library, question: Question, predict: bool) -> Result | None:
     try:
-        result = graphs.answer(library, question, predict)
+        return graphs.answer(library, question, predict)
     except QuestionError:
         # A relation's name may also be a word for something in the other tables.
         with suppress(QuestionError):
             if not all(is_edge_table(t) or is_label_table(t) for t in library.schema.tables):
                 return _from_tables(library, question, predict)
         raise
-    return result or _from_tables(library, question, predict)
 
 
 def _from_tables(library: Library, question: Question, predict: bool) -> Result:
     linker = Linker.of(library)
     mentions = Mentions(linker, question, hops=predict)
     reading = decide(mentions, readings(mentions))
-    verbs = [at for at in reading.passed if str(mentions.joints.excuses[at]).startswith("verb")]
-    return answer(linker, reading.query, predict, [question.tokens[at].text for at in verbs])
+    passed = [question.tokens[at] for at in reading.passed]
+    states = [t.text for t in passed if is_verb(t.key) or t.key in ("available", "present")]
+    return answer(linker, reading.query, predict, states)
 
 
 def add_synonym(library: Library, word: str, meaning: str | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from semdb import sql
-from semdb.english.linking.mentions import Linker
+from semdb.english.linking.linker import Linker
 from semdb.english.meaning import Compare, Field, Quartile, Query, compares, field_of
 from semdb.english.writing.cells import Cells
 from semdb.english.writing.paraphrase import paraphrase

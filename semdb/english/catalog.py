@@ -62,10 +62,6 @@ class Catalog:
         self._fields = {(field.table, field.column): field for field in self.profiles}
         self.joins = Joins(self.schema)
 
-    @classmethod
-    def of(cls, library: Library) -> Catalog:
-        return library.connection.remember("catalog for questions", lambda: cls(library))
-
     def field(self, table: str, column: str) -> Field:
         return self._fields[table, column]
 
@@ -105,8 +101,8 @@ class Catalog:
 
     def full_name(self, table: str) -> Field | None:
         """Its label as one field, also where that is a first name and a surname."""
-        first, *rest = self.labels(table) or [None]
-        return first and replace(first, part="name" if rest else "")
+        labels = self.labels(table)
+        return replace(labels[0], part="name" if labels[1:] else "") if labels else None
 
     @cached_property
     def _links(self) -> dict[tuple[str, str], Link]:

@@ -1,4 +1,4 @@
-"""A corrected question runs SQL from the database file, which must do no more than a question can."""
+"""A corrected question runs SQL kept in the database. It may do no more than a question can."""
 
 from __future__ import annotations
 

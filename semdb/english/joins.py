@@ -53,6 +53,9 @@ class Joins:
     def hops(self, table: str) -> list[Hop]:
         return self._hops[table]
 
+    def children(self, table: str) -> list[str]:
+        return [hop.target for hop in self._hops[table] if hop.fans_out]
+
     def _relation(self, one: str, other: str) -> str:
         """What `other` is to `one`."""
         if one == other:

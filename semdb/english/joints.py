@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 from semdb.english.tokens import Question
 from semdb.english.weights import Features, score
-from semdb.english.words import data, root, word_set
+from semdb.english.words import data, phrases, root, word_set
 
 _COUNTING = frozenset(("exactly", "only", "just", "than", "least", "most", "with", "has", "have"))
 _SUBJECTS = frozenset(("do", "they", "that", "with"))
@@ -36,16 +35,15 @@ def is_verb(word: str) -> bool:
 
 
 class Joints:
-    """`names(token)` says whether it may echo a name, and `is_value` whether it is a cell's value.
+    """`echoes` are the tokens that may repeat a word of a name, and `values` those of cells.
 
     A word that could be a condition is never passed over: the question is declined instead.
     """
 
-    def __init__(
-        self, question: Question, names: Callable[[int], bool], is_value: Callable[[int], bool]
-    ) -> None:
-        self._question, self._is_value = question, is_value
-        self.excuses = [self._excuse(at, names(at)) for at in range(len(question))]
+    def __init__(self, question: Question, echoes: set[int], values: set[int]) -> None:
+        self._question, self._values = question, values
+        self._kinds = [joint_of(token.key) for token in question.tokens]
+        self.excuses = [self._excuse(at, at in echoes) for at in range(len(question))]
         self.between = cache(self._between)
 
     def _between(self, start: int, end: int) -> Joint | None:
@@ -54,16 +52,13 @@ class Joints:
             excuse, token = self.excuses[at], self._question.tokens[at]
             if excuse is None:
                 return None
-            if kind := joint_of(token.key):
-                kinds.add(kind)
-                features += ["passes a capital"] * (token.capital and token.key != "i")
-                features += [f"passes '{token.key}'"] * (token.key in _operators())
-            else:
+            kinds.add(self._kinds[at] or ("verb" if excuse.startswith("verb") else "none"))
+            if not self._kinds[at]:
                 skipped.append(at)
-                kinds.add("verb" if excuse.startswith("verb") else "none")
-                features += [f"passes {excuse}", *["passes a capital"] * token.capital]
-                features += [f"passes '{token.key}'"] * (token.key in _operators())
-            features += ["passes a value"] * self._is_value(at)
+                features.append(f"passes {excuse}")
+            features += [f"passes '{token.key}'"] * (token.key in _operators())
+            features += ["passes a capital"] * (token.capital and token.key != "i")
+            features += ["passes a value"] * (at in self._values)
         name = next((kind for kind in data("lexicon")["joints"] if kind in kinds), "none")
         return Joint(frozenset(kinds), name, (*skipped,), (*features,), score((*features,)))
 
@@ -75,29 +70,33 @@ class Joints:
             return None
         if joint_of(token.key):
             return "joint"
-        if token.kind != "word" or self._is_value(at):
+        if token.kind != "word" or at in self._values:
             return None
         after_number = any(t.kind == "number" for t in tokens[max(at - 3, 0) : at])
         if after_number and token.base in word_set("lexicon", "harmless", "units"):
             return "unit"
         if token.base in word_set("lexicon", "harmless", "words"):
             return "harmless word"
+        if token.key in phrases(data("lexicon")["harmless"]["light"]) and not self._is_adjective(
+            at
+        ):
+            return "harmless word"
         if is_verb(token.key) and (place := self._verb_place(at)):
             return f"verb, {place}"
         return "echo" if echoes else None
 
     def _verb_place(self, at: int) -> str | None:
-        """None where it may be an adjective or a state: "sold cars", "which cars were sold?"."""
-        kinds = [joint_of(token.key) for token in self._question.tokens]
-        before = kinds[at - 1] if at else "ask"
-        after = kinds[at + 1] if at + 1 < len(kinds) else "stop"
-        if before in ("ask", "all", "some", "of", "their", "for") or (
-            at and self._question.tokens[at - 1].key in ("the", "many")
-        ):
+        """None where it may be a state: "sold cars", "which cars were sold?"."""
+        if self._is_adjective(at):
             return None
-        if after not in ("stop", "and"):
+        if [*self._kinds, "stop"][at + 1] not in ("stop", "and"):
             return "linking"
-        return "closing" if _SUBJECTS.intersection(kinds[1:at]) or not before else None
+        has_subject = _SUBJECTS.intersection(self._kinds[1:at]) or not self._kinds[at - 1]
+        return "closing" if has_subject else None
+
+    def _is_adjective(self, at: int) -> bool:
+        opens = not at or self._kinds[at - 1] in ("ask", "all", "some", "of", "their", "for")
+        return opens or self._question.tokens[at - 1].key in ("the", "many", "which")
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
@@ -156,31 +156,35 @@ class Query:
 
 def compares(condition: Condition) -> Iterator[Compare]:
     """Those at any depth, short of a query of its own."""
-    match condition:
-        case Compare():
-            yield condition
-        case Junction(_, parts) | Some(_, _, parts):
-            for part in parts:
-                yield from compares(part)
-        case Not(part):
-            yield from compares(part)
+    for leaf in leaves([condition]):
+        if isinstance(leaf, Compare):
+            yield leaf
+        elif isinstance(leaf, Some):
+            yield from (test for part in leaf.where for test in compares(part))
+
+
+def leaves(conditions: Iterable[Condition]) -> Iterator[Compare | Some | Among]:
+    """What is left of them without and, or and not."""
+    for condition in conditions:
+        match condition:
+            case Junction(_, parts):
+                yield from leaves(parts)
+            case Not(part):
+                yield from leaves([part])
+            case _:
+                yield condition
 
 
 def homes(condition: Condition) -> list[str]:
     """The tables whose rows must be at hand to test it."""
-    match condition:
-        case Compare(term, _, Field() as other):
-            return [term.home, other.home]
-        case Compare(term) | Among(term):
-            return [term.home]
-        case Junction(_, parts):
-            return [home for part in parts for home in homes(part)]
-        case Not(part):
-            return homes(part)
-        case Some(home):
-            return [home]
+    found = []
+    for leaf in leaves([condition]):
+        found.append(leaf.home if isinstance(leaf, Some) else leaf.term.home)
+        if isinstance(leaf, Compare) and isinstance(leaf.operand, Field):
+            found.append(leaf.operand.home)
+    return found
 
 
-def field_of(term: Term | None) -> Field | None:
+def field_of(term: object) -> Field | None:
     inner = term.of if isinstance(term, Aggregate) else term
     return inner if isinstance(inner, Field) else None

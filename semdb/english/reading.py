@@ -9,9 +9,8 @@ from semdb.english.composing.compose import compose
 from semdb.english.composing.display import displayed
 from semdb.english.composing.draft import Draft, Misfit, Placed
 from semdb.english.linking.mentions import Mentions
-from semdb.english.meaning import Field, Query, compares, field_of
+from semdb.english.meaning import Field, Query, field_of
 from semdb.english.parsing.chart import clauses
-from semdb.english.parsing.clauses import Test
 from semdb.english.parsing.search import Sequence, join_score, sequences
 from semdb.english.weights import Features, score
 
@@ -81,13 +80,7 @@ def _read(
 def _words_used(draft: Draft, parts: list[Placed]) -> set[str]:
     """Those in the names of the tables, columns and links that a reading rests on."""
     catalog = draft.catalog
-    terms = [part.term for part in parts if part.term]
-    for part in parts:
-        terms += (
-            [t.term for t in compares(part.clause.condition)]
-            if isinstance(part.clause, Test)
-            else []
-        )
+    terms = [term for part in parts for term in part.terms]
     fields: list[Field] = list(filter(None, map(field_of, terms)))
     links = [*draft.links, *(field.via for field in fields if field.via)]
     fields += [catalog.field(link.table, link.columns[0]) for link in links]

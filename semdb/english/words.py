@@ -65,7 +65,7 @@ def word_set(file: str, *keys: str) -> frozenset[str]:
 @cache
 def senses(section: str) -> dict[str, set[str]]:
     """By its bases, the phrases that share a line of the thesaurus with each phrase."""
-    alike = defaultdict(set)
+    alike: dict[str, set[str]] = defaultdict(set)
     for line in data("thesaurus")[section].splitlines():
         for phrase in phrases(line):
             alike[bases(phrase)] |= set(phrases(line)) - {phrase}

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from semdb.english.catalog import Catalog
 from semdb.english.joints import Joint
-from semdb.english.meaning import Field, Rows, Term
-from semdb.english.parsing.clauses import Clause, Each, Marker, Noun, Show, term_of
+from semdb.english.meaning import Aggregate, Compare, Field, Rows, Term, compares
+from semdb.english.parsing.clauses import Clause, Each, Marker, Noun, Show, Test, home_of, term_of
 from semdb.english.weights import Features, score
 from semdb.tables.schema import Link
 
 T = TypeVar("T")
+Options = Iterator[tuple[T, Features]]
 MOST_OPTIONS = 4
 
 
@@ -33,10 +34,30 @@ class Placed:
         return term_of(self.clause)
 
     @property
+    def home(self) -> str:
+        return home_of(self.clause)
+
+    @property
     def noun(self) -> Field | Rows | None:
         """What the clauses after it may be about."""
         is_noun = isinstance(self.clause, Show | Noun | Each)
         return self.term if is_noun and isinstance(self.term, Field | Rows) else None
+
+    @property
+    def tests(self) -> list[Compare]:
+        return list(compares(self.clause.condition)) if isinstance(self.clause, Test) else []
+
+    @property
+    def terms(self) -> list[Term]:
+        return [test.term for test in self.tests] or ([self.term] if self.term else [])
+
+    @property
+    def is_having(self) -> bool:
+        return any(isinstance(test.term, Aggregate) for test in self.tests)
+
+    @property
+    def denies(self) -> bool:
+        return self.marks("not") or getattr(self.clause, "negated", False)
 
     def marks(self, word: str) -> bool:
         return isinstance(self.clause, Marker) and self.clause.word == word
@@ -44,8 +65,8 @@ class Placed:
 
 @dataclass
 class Draft:
-    """Composing runs straight through, taking the best option of each choice that `script` does not
-    settle. The options passed over are listed, to be tried in runs of their own."""
+    """Composing runs straight through, taking the best option of each choice that `script` does
+    not settle. The options passed over are listed, to be tried in runs of their own."""
 
     catalog: Catalog
     parts: list[Placed]
@@ -75,8 +96,14 @@ class Draft:
     def either(self, name: str, *reasons: str) -> bool:
         return self.choose([(False, ()), (True, (name, *(f"{name}: {r}" for r in reasons)))])
 
+    def note(self, *features: str) -> None:
+        self.features += features
+
     def of_kind(self, kind: type) -> list[Placed]:
         return [part for part in self.parts if isinstance(part.clause, kind)]
+
+    def clauses(self, kind: type[T]) -> list[tuple[Placed, T]]:
+        return [(part, part.clause) for part in self.parts if isinstance(part.clause, kind)]
 
     def before(self, part: Placed) -> list[Placed]:
         """Nearest first."""
@@ -84,6 +111,11 @@ class Draft:
 
     def after(self, part: Placed) -> list[Placed]:
         return self.parts[self.parts.index(part) + 1 :]
+
+    def take(self, parts: list[Placed]) -> list[Placed]:
+        """Removes parts that have become pieces of another."""
+        self.parts = [part for part in self.parts if part not in parts]
+        return parts
 
     def marked(self, word: str) -> bool:
         return any(part.marks(word) for part in self.parts)

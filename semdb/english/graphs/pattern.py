@@ -1,4 +1,4 @@
-"""Phrases as a tree of hops from what is asked for. Kinds decide directions before word order does."""
+"""Phrases as a tree of hops from what is asked for. Kinds decide directions, then word order."""
 
 from __future__ import annotations
 

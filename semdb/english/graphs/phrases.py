@@ -48,9 +48,10 @@ class Vocabulary:
     def __init__(self, graph: Outline, library: Library) -> None:
         self.edges = {edge.name: edge for edge in graph.types}
         self._space, connection = library.space, library.connection
+        entities = connection.lend(graph.entities)
         self._entities = connection.arrow(f"""
             SELECT DISTINCT {fold_sql("text")} AS key, name, kind
-            FROM (SELECT unnest([name, id]) AS text, name, kind FROM {connection.lend(graph.entities)})""")
+            FROM (SELECT unnest([name, id]) AS text, name, kind FROM {entities})""")
         kinds = graph.entities["kind"].unique().to_pylist()
         self._words = [("kind", kind, _words(kind)) for kind in kinds if kind]
         self._words += [("relation", e.name, _words(e.label or e.name)) for e in graph.types]

@@ -20,7 +20,7 @@ from semdb.relations.taught.given import Given
 from semdb.tables.quoting import quote
 from semdb.world.climate import described
 
-SAMPLE, LONGEST_PHRASE = 300, 4
+SAMPLE, MOST_ROWS, LONGEST_PHRASE = 300, 50_000, 4
 _NOT_OF = {"city": {"capital"}, "region": {"capital", "population", "region"}}
 _NOT_OF["country"] = {"country", "region"}
 _PLACES = {"citi": "city", "town": "city", "countri": "country", "place": "any", "location": "any"}
@@ -114,8 +114,9 @@ class Hops:
 
     def _sample_of(self, field: Field) -> list[str]:
         cell, table = quote(field.column), self._catalog.tables[field.table].sql
+        texts = f"SELECT DISTINCT {cell}::VARCHAR AS text FROM (FROM {table} LIMIT {MOST_ROWS})"
         rows = self._library.connection.rows(f"""
-            SELECT text FROM (SELECT DISTINCT {cell}::VARCHAR AS text FROM (FROM {table} LIMIT 50000))
+            SELECT text FROM ({texts})
             WHERE text NOTNULL ORDER BY hash(text) LIMIT {SAMPLE}""")
         return [text for (text,) in rows]
 

@@ -9,6 +9,9 @@ from typing import Any
 
 from semdb.english.weights import Features, score
 
+LINKED = ("table", "column", "value")
+_EXACT = frozenset(("whole column", "whole table", "value, exact", "period word"))
+
 
 @dataclass(slots=True, eq=False)
 class Item:
@@ -30,6 +33,15 @@ class Item:
     @classmethod
     def of(cls, start: int, end: int, symbol: str, meaning: Any, *features: str) -> Item:
         return cls(start, end, symbol, meaning, features, score(features))
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is a name or value just as the database has it, or a date."""
+        return not self.doubt and not _EXACT.isdisjoint(self.features)
 
     def add(self, *features: str) -> None:
         self.features += features

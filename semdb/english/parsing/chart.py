@@ -82,7 +82,7 @@ def _phrases(
             own += [f"{name} on a verb"] * (is_verbal and symbol == "clause")
             for left, joint, right in zip(symbols, between, symbols[1:], strict=False):
                 own += [f"{name}: {left} ({joint.name}) {right}", f"within a phrase: {joint.name}"]
-            pieces = (*items, *between)
+            pieces: tuple[Item | Joint, ...] = (*items, *between)
             yield Item(
                 items[0].start,
                 items[-1].end,

@@ -41,7 +41,7 @@ def kind_of(catalog: Catalog, term: Term) -> str:
 
 
 def direction(catalog: Catalog, term: Term, scale: Scale) -> tuple[int, Features]:
-    """1 if more of the scale is a higher value, -1 if a lower, and 0 if it measures no such thing."""
+    """1 if more of the scale is a higher value, -1 if a lower, 0 if it measures no such thing."""
     kind, field = kind_of(catalog, term), field_of(term)
     if kind in ("year", "date"):
         sign, generic = scale.sign * scale.dates, scale.name == "time"

@@ -136,7 +136,8 @@ def _kind(clause: Clause) -> str:
 
 def _best(found: list[Sequence], most: int) -> list[Sequence]:
     """Of those with the same clauses, only the best is kept."""
-    best, seen = [], set()
+    best: list[Sequence] = []
+    seen = set()
     for sequence in nlargest(4 * most, found, key=lambda sequence: sequence.score):
         key = tuple(step.item.meaning for step in sequence.steps() if step.item)
         if len(best) == most or (best and sequence.score < best[0].score - MARGIN):

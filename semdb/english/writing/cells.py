@@ -24,7 +24,7 @@ class Cells:
     guessed: frozenset[Field] = frozenset()
     """The columns whose gaps are predicted."""
     spread: Field | None = None
-    """A grouping column with gaps. Each row then meets each of its values, in the table `SPREAD`."""
+    """A grouping column with gaps. Each row meets each of its values, in the table `SPREAD`."""
 
     @property
     def recorded(self) -> Cells:
@@ -107,11 +107,6 @@ class Cells:
 
     def all_of(self, rows: Rows) -> str:
         return f"{self._alias(rows.home)}.*" if self.qualified else "*"
-
-    def keys(self, group: Field | Rows) -> list[str]:
-        if isinstance(group, Field):
-            return [self.tidy(group)]
-        return [self.identity(group)]
 
     def identity(self, rows: Rows) -> str:
         keys = self.catalog.keys(rows.home)

@@ -18,7 +18,7 @@ from semdb.english.meaning import (
     Some,
     Term,
 )
-from semdb.english.writing.sql import SIMILAR
+from semdb.english.writing.conditions import SIMILAR
 
 _FUNCTIONS = {"sum": "total", "avg": "average", "max": "highest", "min": "lowest"}
 _OPS = {

@@ -1,0 +1,122 @@
+"""Counts, sums and averages, and the groups that they are taken over."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from semdb.english.composing.draft import Draft, Misfit
+from semdb.english.meaning import Aggregate, Compare, Field, Query, Rows
+from semdb.english.parsing.clauses import Each, Test
+from semdb.english.parsing.comparing import kind_of
+
+Groups = tuple[Field | Rows, ...]
+
+
+def group(draft: Draft, query: Query) -> Query:
+    for step in (_as_share, _side_by_side, _tallied):
+        query = step(draft, query)
+    return _grouped(draft, query) if query.aggregates else _ungrouped(draft, query)
+
+
+def with_rows(draft: Draft, groups: Groups, measure: Aggregate) -> Groups:
+    """Two customers may share a name, so a group that is named by its label is a row."""
+    rows = [
+        Rows(group.home)
+        for group in groups
+        if isinstance(group, Field)
+        and (
+            group in draft.catalog.labels(group.home)
+            or _is_row(draft, group)
+            or group.part == "name"
+        )
+        and not draft.is_to_one(group.home, measure.home)
+    ]
+    return _once(*rows, *(group for group in groups if Rows(group.home) not in rows))
+
+
+def varies(draft: Draft, group: Field | Rows, measure: Aggregate) -> bool:
+    """Whether a group may hold more than one of what is measured."""
+    is_single = _is_row(draft, group) and draft.is_to_one(group.home, measure.home)
+    return not is_single and measure.of != group
+
+
+def _is_row(draft: Draft, group: Field | Rows) -> bool:
+    return isinstance(group, Rows) or [group] == draft.catalog.keys(group.home)
+
+
+def _as_share(draft: Draft, query: Query) -> Query:
+    """In "what share of towers in Leeds are old", the last test is the one that is counted."""
+    if not draft.marked("share"):
+        return query
+    [subject, *others] = query.outputs
+    if not isinstance(subject, Rows) or others or not query.where:
+        raise Misfit
+    count = Aggregate("count", subject)
+    return replace(query, outputs=(count,), where=query.where[:-1], share=query.where[-1:])
+
+
+def _side_by_side(draft: Draft, query: Query) -> Query:
+    """The average age "of men and women" may be asked of each."""
+    lists = [c.term for c in query.where if isinstance(c, Compare) and c.op == "in"]
+    fields = [part.term for part in draft.of_kind(Test) if part.term in lists]
+    field = next((field for field in fields if fields.count(field) > 1), None)
+    is_choice = any("or" in part.joint.kinds for part in draft.parts)
+    is_figure = isinstance(query.outputs[0], Aggregate) and not (query.groups or query.share)
+    may_part = isinstance(field, Field) and is_figure and not is_choice
+    if isinstance(field, Field) and may_part and draft.either("a figure for each value"):
+        return replace(query, outputs=(field, *query.outputs), groups=(field,))
+    return query
+
+
+def _tallied(draft: Draft, query: Query) -> Query:
+    """Orders "per month" are counted, and cost "by crew" is summed."""
+    [term, *others] = query.outputs
+    if isinstance(term, Aggregate) or others or query.aggregates or query.top or not query.groups:
+        return query
+    figure = Aggregate("count" if isinstance(term, Rows) else "sum", term)
+    is_amount = isinstance(term, Rows) or kind_of(draft.catalog, term) == "number"
+    fits = is_amount and all(varies(draft, group, figure) for group in query.groups)
+    if fits and draft.either(f"a {figure.function} goes unsaid", type(query.groups[0]).__name__):
+        return replace(query, outputs=(figure,))
+    return query
+
+
+def _ungrouped(draft: Draft, query: Query) -> Query:
+    """With nothing to aggregate, "for each" only says whose the values are."""
+    if query.groups and isinstance(query.outputs[0], Rows) and not query.top:
+        draft.note("rows are listed for each, and not counted")
+    draft.note(*(f"each {type(group).__name__} with no figure" for group in query.groups))
+    is_known = any(not isinstance(t, Field) or draft.catalog.is_naming(t) for t in query.outputs)
+    owners = [group for group in query.groups if isinstance(group, Field) or not is_known]
+    return replace(query, outputs=_once(*owners, *query.outputs), groups=())
+
+
+def _grouped(draft: Draft, query: Query) -> Query:
+    figures = [term for term in query.terms() if isinstance(term, Aggregate)]
+    plain = tuple(term for term in query.outputs if not isinstance(term, Aggregate))
+    shown = {term.home for term in plain}
+    owners = [
+        group for group in query.groups if group.home not in shown or isinstance(group, Field)
+    ]
+    sorts = [order.term for order in query.order if not isinstance(order.term, Aggregate)]
+    if query.top and not isinstance(query.top.order.term, Aggregate):
+        raise Misfit
+    if plain and not query.groups:
+        query = replace(query, groups=with_rows(draft, plain, figures[0]))
+        draft.note(f"groups go unsaid, for a {figures[0].function}")
+    if any(isinstance(term, Rows) or not query.groups for term in sorts):
+        raise Misfit
+    if query.groups and not any(varies(draft, group, figures[0]) for group in query.groups):
+        if figures[0].function == "count" or not draft.of_kind(Each):
+            raise Misfit
+        draft.note("each group is one row")
+    for figure in (figure for figure in figures if figure.function != "count"):
+        repeating = [g for g in query.groups if not draft.is_to_one(figure.home, g.home)]
+        draft.note(*["figure of a parent's rows"] * len(repeating))
+    outputs = _once(*owners * bool(draft.of_kind(Each)), *query.outputs)
+    return replace(query, outputs=outputs, groups=_once(*query.groups, *plain, *sorts))
+
+
+def _once(*terms: Any) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(terms))

@@ -1,0 +1,96 @@
+"""What a question asks to see, and in which order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from semdb.english.composing.draft import Draft, Misfit
+from semdb.english.meaning import (
+    Among,
+    Compare,
+    Field,
+    Junction,
+    Order,
+    Query,
+    Rows,
+    Term,
+    Top,
+    field_of,
+    leaves,
+)
+from semdb.english.parsing.clauses import Marker, Show, Sort, Test
+from semdb.english.parsing.comparing import direction
+
+
+def asked_for(draft: Draft) -> tuple[Term, ...]:
+    shown = [show.term for _, show in draft.clauses(Show)]
+    outputs = list(dict.fromkeys(shown))
+    draft.note(*["shown twice"] * (len(shown) - len(outputs)))
+    if not outputs:
+        draft.note(f"nothing is asked for, but all: {draft.marked('everything')}")
+        terms = [part.term for part in draft.parts if part.term]
+        named = [term for term in terms if isinstance(term, Rows)] or terms or draft.of_kind(Test)
+        if not named:
+            raise Misfit
+        return (Rows(named[0].home),)
+    # In "Which shops are open? Give their names", the names stand for the shops.
+    described = {term.home for term in outputs if isinstance(term, Field)}
+    for term in [term for term in outputs if isinstance(term, Rows) and term.home in described]:
+        if draft.either("rows are shown by their fields", f"first: {outputs[0] == term}"):
+            outputs.remove(term)
+    if draft.marked("everything"):
+        draft.note(f"all and more is asked for, of {type(outputs[0]).__name__}")
+    return tuple(outputs)
+
+
+def sort(draft: Draft, query: Query) -> Query:
+    orders = []
+    for _, clause in draft.clauses(Sort):
+        assert clause.term
+        by_scale = clause.scale and direction(draft.catalog, clause.term, clause.scale)[0] > 0
+        orders.append(Order(clause.term, bool(by_scale or clause.descending)))
+    query = replace(query, order=tuple(orders))
+    for count in (marker.count for _, marker in draft.clauses(Marker) if marker.word == "limit"):
+        draft.note(f"a limit with no superlative, sorted: {bool(orders)}")
+        if query.top or (query.aggregates and not orders):
+            raise Misfit
+        order = orders[0] if orders else Order(Rows(query.outputs[0].home), False)
+        query = replace(query, top=Top(order, count))
+    return query
+
+
+def make_distinct(draft: Draft, query: Query) -> Query:
+    if query.aggregates:
+        return query
+    fields = [term for term in query.outputs if isinstance(term, Field)]
+    is_shared = any(isinstance(c, Among) and c.term in fields for c in leaves(query.where))
+    if draft.marked("distinct") or (is_shared and not query.top):
+        return replace(query, distinct=True)
+    profiles = [draft.catalog.profile(field) for field in fields]
+    if len(fields) < len(query.outputs) or query.top or any(p.is_unique for p in profiles):
+        return query
+    is_owned = any(part.term == Rows(fields[0].home) for part in draft.parts)
+    reasons = [f"of rows: {is_owned}", f"tested: {bool(query.where)}", f"one: {len(fields) == 1}"]
+    is_distinct = draft.either("distinct unasked", *reasons, profiles[0].column.role)
+    return replace(query, distinct=is_distinct)
+
+
+def features(draft: Draft, query: Query) -> Iterator[str]:
+    catalog = draft.catalog
+    fixed = [c.term for c in query.where if isinstance(c, Compare) and c.op in ("in", "=", "true")]
+    things = {part.home for part in draft.parts if isinstance(part.term, Rows)}
+    shown = [field_of(part.term) for part in draft.of_kind(Show)]
+    for part in draft.parts:
+        if isinstance(part.term, Field) and not isinstance(part.clause, Show):
+            yield f"{type(part.clause).__name__} of a field that is shown: {part.term in shown}"
+    for term in query.outputs:
+        if term in fixed:
+            yield "shows what it tests for"
+        if isinstance(term, Field):
+            is_label = term in catalog.labels(term.home)
+            role = "label" if is_label else catalog.profile(term).column.role
+            yield f"shows a {role}, of a named table: {term.home in things}"
+    yield from ["shows another table"] * (len({term.home for term in query.outputs}) - 1)
+    if draft.marked("both") and not any(isinstance(c, Junction) for c in query.where):
+        yield "both of one"
