@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from semdb import sql
 from semdb.backfill import history
 from semdb.errors import Error
 from semdb.result import Result
@@ -131,10 +130,7 @@ class Database:
 
     def sql(self, query: str, params: Params = None) -> Result:
         """Runs DuckDB's SQL, with PREDICT and semdb's other forms."""
-        library = self._workspace.library
-        result = sql.run(library, query, params)
-        library.store.flush()
-        return result
+        return self._workspace.sql(query, params)
 
     def ask(self, question: str, *, predict: bool = True) -> Result:
         """Answers a question in English, or raises `QuestionError` rather than guess.

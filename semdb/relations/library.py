@@ -9,7 +9,7 @@ from semdb.errors import Error
 from semdb.space import DEFAULT_LANGUAGE_MODEL, Space
 from semdb.store import Store
 from semdb.tables.connection import Connection
-from semdb.tables.discovery import discover, fingerprint
+from semdb.tables.discovery import discover, fingerprint, has_true_types
 from semdb.tables.schema import Column, Schema, Table
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Library:
             return discover(self.connection)
         version = f"{DISCOVERY}:{fingerprint(self.connection)}"
         schema = self.store.get("schema", version, Schema)
-        if schema is None:
+        if schema is None or not has_true_types(self.connection, schema):
             schema = discover(self.connection)
             self.store.put("schema", version, schema)
         return schema

@@ -9,6 +9,10 @@ from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.tables.connection import Params
 
+LONGEST_QUERY = 1_000_000
+TOO_LONG = f"A query with semdb's forms may have at most {LONGEST_QUERY:,} characters."
+
+_CALLS_FORM = re.compile(r"\b(predict|confidence|evidence|probability|similarity)\w*\(", re.I)
 _MAY_USE_FORMS = re.compile(
     r"\b(predict(_range)?|confidence|evidence|probability|similarity|relation|match)\b", re.I
 )
@@ -21,6 +25,8 @@ def run(library: Library, sql: str, params: Params = None) -> Result:
         raise Error(f"A query must be text, not {type(sql).__name__}.")
     if found := re.search("[\0\ud800-\udfff]", sql):
         raise Error(f"The query holds {found[0]!a}, which is no character of SQL. Take it out.")
+    if len(sql) > LONGEST_QUERY and _CALLS_FORM.search(sql):  # before it is cut into tokens
+        raise Error(TOO_LONG)
     if _MAY_USE_FORMS.search(sql) or _MAY_LIST_PREDICTIONS.search(sql):
         from semdb.sql.script import run_script
 

@@ -205,9 +205,12 @@ def _tokens(sql: str) -> list[Token]:
 
 def _parse(sql: str) -> exp.Expr:
     try:
-        return sqlglot.parse_one(sql, DIALECT)
+        # sqlglot backtracks, which for some nestings doubles its work with each level.
+        return sqlglot.parse_one(sql, DIALECT, max_nodes=20_000 + 2 * len(sql))
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
+        if first.get("description", "").startswith("Maximum"):
+            raise Error("The query is nested too deeply. Split it into steps.") from None
         near = first.get("highlight", "").removeprefix(_DISGUISE)
         raise Error(
             f"The query cannot be read near {near!r}. Mend it there or, if DuckDB accepts that "

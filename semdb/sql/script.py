@@ -13,6 +13,7 @@ from semdb.errors import Error
 from semdb.match.tree import Query
 from semdb.relations.library import Library
 from semdb.result import Result
+from semdb.sql import LONGEST_QUERY, TOO_LONG
 from semdb.sql.copies import already_exists, trace_copy
 from semdb.sql.forms import USAGE, Forms
 from semdb.sql.functions import FORMS, Functions
@@ -28,8 +29,6 @@ from semdb.sql.similarity import look_up_similarities
 from semdb.sql.views import open_views
 from semdb.tables.connection import Params
 from semdb.tables.scratch import scratch
-
-LONGEST_QUERY = 1_000_000
 
 
 def run_script(library: Library, sql: str, params: Params) -> Result | None:
@@ -67,7 +66,7 @@ def _run(
     if not (matches or statement.may_use(names)):
         return None
     if len(statement.text) > LONGEST_QUERY:
-        raise Error(f"A query with semdb's forms may have at most {LONGEST_QUERY:,} characters.")
+        raise Error(TOO_LONG)
     try:
         tree = statement.tree()
     except Error:

@@ -55,7 +55,7 @@ def summarise(
         others = f"CASE WHEN {last}.{ROW} != t0.{ROW} THEN {value_sql(target, last)} END"
         clues[Clue(f"{name}.{target.name}", "kin")] = bag_sql(others)
     selected = "".join(f", {sql} AS c{i}" for i, sql in enumerate(clues.values()))
-    grouped = f"SELECT t0.{ROW} AS owner, 0 AS zero {selected} FROM {joins} GROUP BY owner"
+    grouped = f"SELECT t0.{ROW} AS owner, 0 AS zero {selected} FROM {joins} GROUP BY 1"
     query = f"SELECT hash(*COLUMNS(* EXCLUDE owner)) AS digest, * FROM ({grouped}) ORDER BY owner"
     # Most are the same for every column of the table.
     rows = connection.remember(query, lambda: connection.arrow(query).combine_chunks())
@@ -66,8 +66,9 @@ def summarise(
 def bag_sql(value: str) -> str:
     """The most frequent values, as a list of value and count."""
     entries = f"map_entries(histogram({value}))"
-    ranked = f"list_sort([{{'rank': -e.value::INTEGER, 'value': e.key}} FOR e IN {entries}])"
-    return f"[{{'value': e.value, 'count': -e.rank}} FOR e IN {ranked}[:{MOST_IN_BAG}]]"
+    # Written `e.key`, it would be taken for a field of a user's column called e.
+    ranked = f"list_sort([{{'rank': -e['value']::INTEGER, 'value': e['key']}} FOR e IN {entries}])"
+    return f"[{{'value': e['value'], 'count': -e['rank']}} FOR e IN {ranked}[:{MOST_IN_BAG}]]"
 
 
 def _aggregates(
