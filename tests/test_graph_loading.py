@@ -61,7 +61,7 @@ def test_what_is_no_triple_is_refused(tmp_path, content, message):
         loaded(tmp_path / "g.txt")
 
 
-def test_labels_name_entities_and_relations(tmp_path):
+def test_labels_name_entities_and_relations(tmp_path, caplog):
     (tmp_path / "names.tsv").write_text(
         'd1\t"Old" Tonic\tDrug\ns1\tCough\tSide Effect\ns2\tItch\tSide Effect'
     )
@@ -69,6 +69,8 @@ def test_labels_name_entities_and_relations(tmp_path):
     db = loaded([("d1", "P1", "s1"), ("d2", "P1", "s1")], labels=labels)
     query = "MATCH (d:Drug)-[:`gives rise to`]->(s:SideEffect) RETURN d, s.id, EVIDENCE(s)"
     assert db.sql(query).fetchall() == [('"Old" Tonic', "s1", '"Old" Tonic -gives rise to-> Cough')]
+    assert not len(db.sql("MATCH ({name: 'Cough'})-[:P1]->(x) RETURN x"))
+    assert "'Cough' has the label Side Effect, where the pattern needs Drug" in caplog.text
     with db._workspace.reading() as library:
         found = outline(library)
     [type] = found.types

@@ -57,6 +57,7 @@ def test_a_missing_edge_is_the_first_prediction(db):
     assert (len(result), len(guesses), name) == (25, 6, "p0")
     assert 1 > confidence > 5 * guesses[1][1]
     assert evidence.startswith("~p0 -lives-> town0 (0.")
+    assert "p0 -member-> club0" in evidence
     assert "by link prediction" in result.explain()
 
 

@@ -42,7 +42,7 @@ def paths_of(
     found: list[pa.Table] = []
     for length in count(1):
         parts = [Matches(pair, front), edges][:: 1 if start == hop.head else -1]
-        onward = joined(connection, parts, frozenset([_FIRST, _NEXT]), False).rows
+        onward = joined(setting, parts, frozenset([_FIRST, _NEXT]), False).rows
         front = onward.rename_columns({_NEXT.column: last})
         if found:
             seen = connection.lend(pa.concat_tables(found))

@@ -8,13 +8,9 @@ from typing import TYPE_CHECKING
 
 from semdb.match.matches import CERTAIN, NO_PATH, Matches, columns
 from semdb.match.tree import (
-    Constant,
     Expression,
     Logic,
-    Operation,
-    Parameter,
     Pattern,
-    Property,
     patterns_in,
     variables_of,
 )
@@ -102,24 +98,3 @@ def _truth(
         f"sqrt(1 - {' * '.join(f'(1 - {part.chance} ^ 2)' for part in parts)})",
         f"list_max([{ranked}])['path']",
     )
-
-
-def warn_of_names(search: Search, conditions: Sequence[Expression]) -> None:
-    """An empty result is no error, but a misspelt name should not pass for one."""
-    setting = search.setting
-    for condition in conditions:
-        match condition:
-            case Operation(
-                "{} = {}",
-                (Property(node, "name" | "id" as what), Constant() | Parameter() as value),
-            ) if not node.is_edge:
-                wanted = f"CAST({Writer(setting, {}).sql(value)} AS VARCHAR)"
-                near = setting.bind(f"""
-                    SELECT DISTINCT {what}, {wanted},
-                        jaro_winkler_similarity(lower({what}), lower({wanted})) AS likeness
-                    FROM {setting.graph.nodes.of(search.domains[node])} WHERE likeness NOTNULL
-                    ORDER BY {what} = {wanted} DESC, 3 DESC, 1 LIMIT 3""").fetchall()
-                if near and near[0][0] != near[0][1]:
-                    offer = ", ".join(repr(name) for name, *_ in near)
-                    problem = f"No node that fits the pattern has the {what} {near[0][1]!r}."
-                    setting.warn(f"{problem} The nearest are {offer}.")

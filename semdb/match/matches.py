@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semdb.errors import Error
+from semdb.match.setting import Setting
 from semdb.match.tree import Variable
 from semdb.tables.connection import Connection
 
@@ -38,16 +39,17 @@ def columns(variables: Collection[Variable]) -> list[str]:
 
 
 def joined(
-    connection: Connection, parts: Sequence[Matches], kept: frozenset[Variable], exclusive: bool
+    setting: Setting, parts: Sequence[Matches], kept: frozenset[Variable], exclusive: bool
 ) -> Matches:
     """The parts joined on their variables, of which only some are kept.
 
     Matches that then look alike are merged: `exclusive` ones add up their chances. Any others
     share the model's errors, so they give more than the best one, and less than if independent.
     """
+    connection = setting.connection
     every = frozenset().union(*(part.variables for part in parts))
     if not any(part.variables == every for part in parts):
-        parts = _affordable(connection, parts)
+        parts = _affordable(setting, parts)
     names = [f"m{place}" for place in range(len(parts))]
     paths = [f"{name}.path" for name, part in zip(names, parts, strict=True) if part.path]
     keys = columns(kept & every)
@@ -81,8 +83,9 @@ def _sources(parts: Sequence[tuple[str, frozenset[Variable]]]) -> str:
     return sql
 
 
-def _affordable(connection: Connection, parts: Sequence[Matches]) -> Sequence[Matches]:
+def _affordable(setting: Setting, parts: Sequence[Matches]) -> Sequence[Matches]:
     """With fewer of the least likely rows, if the join would be too large with them."""
+    connection = setting.connection
     shared = [
         frozenset().union(
             *(part.variables & other.variables for other in parts if other is not part)
@@ -111,6 +114,7 @@ def _affordable(connection: Connection, parts: Sequence[Matches]) -> Sequence[Ma
             )
         if total - recorded <= MOST_PREDICTED:
             return parts
+        setting.warn("The least likely predicted matches were too many, and are left out.")
         parts = [_halved(connection, part) for part in parts]
 
 

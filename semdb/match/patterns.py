@@ -9,6 +9,7 @@ from semdb.match.cursor import unsupported
 from semdb.match.expressions import Expressions
 from semdb.match.lexer import Token
 from semdb.match.tree import (
+    EQUAL,
     LONGEST_PATH,
     Hop,
     Labelled,
@@ -151,7 +152,7 @@ class Patterns(Expressions):
             while not self.takes("}"):
                 name = self.name("a property")
                 self.expect(":")
-                equal = Operation("{} = {}", (Property(variable, name), self.expression()))
+                equal = Operation(EQUAL, (Property(variable, name), self.expression()))
                 pattern.conditions.append(equal)
                 if not self.sees("}"):
                     self.expect(",")

@@ -15,11 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.match.closure import paths_of
-from semdb.match.conditions import satisfying, warn_of_names
+from semdb.match.conditions import satisfying
 from semdb.match.domains import Domains, domains_of, ways
 from semdb.match.guesses import BEAM, FuzzySet
 from semdb.match.hops import Wanted, edges_of, guess
 from semdb.match.matches import Matches, joined
+from semdb.match.names import warn_of_name
 from semdb.match.setting import Setting
 from semdb.match.tree import (
     Expression,
@@ -39,8 +40,7 @@ class Search:
     ) -> None:
         self.setting, self.predicts, self.with_path = setting, predicts, with_path
         self.domains = domains_of(setting.graph, pattern, outer)
-        self._pattern, self._connection = pattern, setting.connection
-        self._hops = list(pattern.hops)
+        self._pattern, self._hops = pattern, list(pattern.hops)
         # Labels have had their say, in the domains.
         self._conditions = [c for c in pattern.conditions if not isinstance(c, Labelled)]
         usable = [list(ways(setting.graph, hop, self.domains)) for hop in self._hops]
@@ -124,8 +124,8 @@ class Search:
             if ready:
                 self._conditions = [c for c in self._conditions if not any(c is r for r in ready)]
                 found = satisfying(self, table, ready)
-                if not len(found.rows) and len(table.variables) == 1:
-                    warn_of_names(self, ready)
+                for condition in () if found.rows else ready:
+                    warn_of_name(self.setting, self.domains, condition)
                 if not found.variables <= (needed := self._needed(self._hops)):
                     found = self._merged([found], needed)
                 self._tables[place] = found
@@ -136,7 +136,7 @@ class Search:
         determined = (every & kept) | self._fixed
         for _ in self._single:
             determined |= {way.tail for way in self._single if way.head in determined}
-        return joined(self._connection, parts, kept, every <= determined)
+        return joined(self.setting, parts, kept, every <= determined)
 
     def _needed(self, hops: list[Hop]) -> frozenset[Variable]:
         ends = (end for hop in hops for end in (hop.head, hop.tail))

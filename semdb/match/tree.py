@@ -122,6 +122,7 @@ class Query:
 
 
 LONGEST_PATH = 100
+EQUAL = "{} = {}"
 IN_LIST = "{} IN (SELECT unnest({}))"
 ABOUT = ("confidence", "evidence")
 
