@@ -124,7 +124,7 @@ def as_match(query: tuple) -> str:
 
     bind(query, "x")
     where = f"WHERE {conditions[0]}" if conditions else ""
-    return f"MATCH {', '.join(paths)} {where} RETURN x, CONFIDENCE(x) LIMIT 100000"
+    return f"MATCH {', '.join(paths)} {where} RETURN x, CONFIDENCE(x) WITH CONFIDENCE 0"
 
 
 def composed_transe(edges: Triples) -> Scores:
