@@ -24,6 +24,7 @@ from semdb.space import Space
 
 WITNESSES = {
     "hop": ("hop", "near", "neighbours", "three nearest", "likeness"),
+    "the second hop": ("hop on wording", "likeness in wording"),
     "forest": ("forest",),
     "votes": ("votes ", "voters "),
     "mentions": ("words in", "letters in", "meaning"),

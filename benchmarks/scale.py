@@ -3,7 +3,8 @@
     scale.py [--rows N] [--columns]
 
 The table is made up by a seeded formula: 20 columns, with a fifth of `grade` empty. With
---columns, ten columns have gaps, and filling all ten is timed beside filling one.
+--columns, ten columns have gaps, and filling all ten is timed beside filling one. A one-row query
+is timed on rows not yet predicted, and again after a larger query has predicted them.
 """
 
 import argparse
@@ -79,17 +80,19 @@ def warm_queries(path: Path) -> dict:
         written = f"SELECT avg((value = t.grade)::INT) FROM semdb.predictions JOIN {truths}"
         [(right,)] = db.sql(written).fetchall()
         db.undo()
-        times = []
-        for (key,) in db.sql("SELECT id FROM assets WHERE grade IS NULL LIMIT 40").fetchall():
-            start = time.perf_counter()
-            db.sql(
-                "SELECT PREDICT(grade), CONFIDENCE(grade) FROM assets WHERE id = ?", [key]
-            ).fetchall()
-            times.append(time.perf_counter() - start)
-    return {
-        "written_right": round(right, 3),
-        "one_row_ms": round(statistics.median(times) * 1000, 1),
-    }
+        keys = db.sql("SELECT id FROM assets WHERE grade IS NULL LIMIT 40").fetchall()
+        figures = {"written_right": round(right, 3), "one_row_ms": one_row_ms(db, keys)}
+        db.sql("SELECT count(PREDICT(grade)) FROM assets WHERE rowid < 100000").fetchall()
+        return figures | {"one_row_again_ms": one_row_ms(db, keys)}
+
+
+def one_row_ms(db, keys: list[tuple[str]]) -> float:
+    times = []
+    for key in keys:
+        start = time.perf_counter()
+        db.sql("SELECT PREDICT(grade), CONFIDENCE(grade) FROM assets WHERE id = ?", key).fetchall()
+        times.append(time.perf_counter() - start)
+    return round(statistics.median(times) * 1000, 1)
 
 
 def apart(work, *arguments):

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import semdb
-from semdb.relations import lesson
+from semdb.relations import column, lesson
+from semdb.relations.model import Model
 from semdb.sql import lookups
 
 
@@ -86,3 +87,20 @@ def test_a_lookup_by_key_finds_what_duckdb_finds(monkeypatch, collation):
             got = db.sql(f"SELECT id, kind, PREDICT(state) FROM {rest}", params).fetchall()
             assert [row[:2] for row in got] == plain
             assert all(state for _, kind, state in got if kind)
+
+
+def test_answers_once_predicted_serve_later_queries(monkeypatch):
+    monkeypatch.setattr(column, "MOST_GAPS", 50)
+    monkeypatch.setattr(column, "FEWEST_KEPT", 10)
+    x = np.random.default_rng(0).uniform(size=600).round(2)
+    frame = pd.DataFrame(
+        {"x": x, "y": pd.Series(np.where(x > 0.5, "high", "low"))[:300]}, range(600)
+    )
+    query = "SELECT x, PREDICT(y), CONFIDENCE(y) FROM t WHERE y IS NULL"
+    with semdb.connect({"t": frame}) as db:
+        half = db.sql(f"{query} AND x < 0.5").fetchall()
+        whole = db.sql(query).fetchall()
+        monkeypatch.delattr(Model, "predict")
+        assert db.sql(query).fetchall() == whole
+    assert half == [row for row in whole if row[0] < 0.5]
+    assert all((y == "high") == (x > 0.5) for x, y, _ in whole if abs(x - 0.5) > 0.02)

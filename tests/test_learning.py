@@ -128,6 +128,26 @@ def test_the_meaning_of_text_reaches_words_never_seen():
     assert outcome(frame, "kind", every_fifth(frame))[0] >= 0.85
 
 
+def test_a_telling_number_does_not_drown_a_telling_text(rng):
+    """Rows come in runs of one kind, but a stray's words give it away."""
+    kind = np.where(
+        rng.uniform(size=1500) < 0.15, rng.integers(0, 10, 1500), np.arange(1500) // 150
+    )
+    parts = rng.integers(0, 25, 1500)
+    notes = [
+        f"fix {WORDS[p % 10]}{k * 25 + p} job{i}"
+        for i, (k, p) in enumerate(zip(kind, parts, strict=True))
+    ]
+    frame = pd.DataFrame(
+        {
+            "day": np.arange(1500) * 1.5,
+            "note": notes,
+            "kind": [f"K{k}" for k in rng.permutation(10)[kind]],
+        }
+    )
+    assert outcome(frame, "kind", every_fifth(frame))[0] > 0.96
+
+
 def test_world_facts_speak_for_places_never_seen():
     cities = {
         "Team A": "Paris Lyon Marseille Toulouse Nantes Lille Bordeaux Rennes Strasbourg Dijon",
@@ -198,6 +218,13 @@ class TestGapsThatAreNotRandom:
         day = np.arange(1500)
         frame = pd.DataFrame({"day": day * 1.5, "shift": rng.choice(WORDS[:4], 50)[day // 30]})
         assert outcome(frame, "shift", day >= 1200)[1] < 0.5
+
+    def test_only_the_first_rows_of_a_sorted_file_are_filled(self, rng):
+        x = rng.uniform(size=1000)
+        x[:100].sort()
+        frame = pd.DataFrame({"id": range(1000), "x": x + rng.normal(size=1000) / 10})
+        frame["size"] = np.where(x > 0.5, "large", "small")
+        assert outcome(frame, "size", frame["id"] >= 100)[0] > 0.85
 
     @pytest.mark.parametrize("share", [1, 0.3])
     def test_a_twin_that_is_empty_in_the_same_rows(self, rng, share):

@@ -58,6 +58,13 @@ def test_an_answer_does_not_come_back_to_its_own_row(seed):
         assert db.sql(PAPERS).df()["topic_confidence"][gaps].mean() < 0.43
 
 
+def test_a_twin_that_the_gaps_lack_does_not_come_back_either():
+    tables, truth, gaps = library(0, labelled=450, alike=0)
+    tables["papers"]["shelf"] = tables["papers"]["topic"].str.upper()
+    got = answers(tables)[gaps]
+    assert got["topic_confidence"].mean() < np.mean(got["topic"] == truth[gaps]) + 0.1
+
+
 def test_neither_the_order_of_rows_nor_their_selection_changes_an_answer():
     tables, _, gaps = library(1, count=200)
     whole = answers(tables)

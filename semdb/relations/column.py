@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # Part of every stored relation's version: raise it when a change alters what is learned.
 RECIPE = 2
 BATCH = 25_000
+FEWEST_KEPT = 1000
+MOST_BATCHES_KEPT = 20
 
 
 @dataclass
@@ -40,6 +42,11 @@ class Learned:
     @cached_property
     def table(self) -> pa.Table:
         return as_table(self.answers)
+
+    @cached_property
+    def batches(self) -> list[tuple[np.ndarray, pa.Table]]:
+        """Those digests and answers, then the batches predicted since, which stay in memory."""
+        return [(self.digests, self.table)]
 
 
 class ColumnRelation:
@@ -78,14 +85,21 @@ class ColumnRelation:
             places = positions(learned.digests, self._gap_digests[among_gaps])
             if np.all(places >= 0):
                 return learned.table.take(places)
-        batch = self._context.batch(rows)
-        places = positions(learned.digests, batch.digests)
-        new = places < 0
-        if not new.any():
-            return learned.table.take(places)
-        fresh = self._model().predict(batch.values.filter(new), self._space.encode)
-        places[new] = len(learned.table) + np.arange(len(fresh))
-        return pa.concat_tables([learned.table, fresh]).take(places)
+        batch, left = self._context.batch(rows), np.arange(len(rows))
+        found, answered = [], []
+        for digests, answers in learned.batches:
+            places = positions(digests, batch.digests[left])
+            if (known := places >= 0).any():
+                found.append(answers.take(places[known]))
+                answered.append(left[known])
+                left = left[~known]
+        if len(left):
+            digests, firsts, places = np.unique(batch.digests[left], True, True)
+            answers = self._model().predict(batch.values.take(left[firsts]), self._space.encode)
+            if len(digests) >= FEWEST_KEPT and len(learned.batches) < MOST_BATCHES_KEPT:
+                learned.batches.append((digests, answers))
+            found.append(answers.take(places))
+        return pa.concat_tables(found).take(np.argsort(np.concatenate([*answered, left])))
 
     def _model(self) -> Model:
         from semdb.relations.model import Model

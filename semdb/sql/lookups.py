@@ -40,7 +40,8 @@ def shortcut(
         return None
     if not isinstance(condition, exp.EQ | exp.In):
         return None
-    named, *constants = condition.iter_expressions()
+    operands: list[exp.Expr] = list(condition.iter_expressions())
+    named, *constants = operands
     if isinstance(condition, exp.EQ) and not isinstance(named, exp.Column):
         named, constants = constants[0], [named]
     if not isinstance(named, exp.Column) or named.table.lower() not in (

@@ -174,7 +174,7 @@ class Context:
 
     def _among(self, rows: np.ndarray) -> str:
         if len(rows) <= 16:
-            return f"t0.{ROW} IN ({', '.join(map(str, [-1, *rows]))})"
+            return f"t0.{ROW} IN ({', '.join(map(str, rows)) or 'NULL'})"
         listed = self.connection.lend(pa.table({"row": rows}))
         return f"t0.{ROW} BETWEEN {rows.min()} AND {rows.max()} AND t0.{ROW} IN (FROM {listed})"
 

@@ -61,8 +61,8 @@ class Patterns:
                 self._counts.append(self._count(owners, patterns))
 
     def about(self, owners: np.ndarray) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-        at, columns = positions(self._owners, owners), []
-        digests = np.zeros(len(owners), np.uint64)
+        at, digests = positions(self._owners, owners), np.zeros(len(owners), np.uint64)
+        columns: list[pa.ChunkedArray] = []
         for counts, patterns in self._counts:
             bags, more = as_bags(counts[at], patterns)
             columns, digests = [*columns, pa.chunked_array([bags])], mix(digests, more)

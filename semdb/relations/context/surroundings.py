@@ -13,7 +13,8 @@ from semdb.relations.context.networks import Network
 from semdb.relations.context.walks import Walk
 from semdb.relations.features.hashing import keys_of, mix, positions, ranges
 from semdb.relations.features.views import count_tokens
-from semdb.relations.witnesses.testimony import leading, one_hot, scaled
+from semdb.relations.threads import side_by_side
+from semdb.relations.witnesses.testimony import one_hot, scaled
 from semdb.tables.connection import Connection
 from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW
@@ -23,9 +24,9 @@ from semdb.tables.values import value_sql
 STEPS = 8
 # Dropping slight chances bounds the work for a row, however large the network.
 LEAST_CHANCE = 0.002
+LEAST_SHARE = 0.001
 MOST_NEIGHBOURS = 50
 MOST_CELLS = 12
-MOST_TOKENS = 256
 CHUNK = 2000
 
 
@@ -52,6 +53,7 @@ class Surroundings:
         places = coded.indices.fill_null(-1).to_numpy()
         self._answers = one_hot(places, len(coded.dictionary)), coded.dictionary
         self._cells = [_spreadable(*pair) for pair in zip(told, columns, strict=True)]
+        self._filled = [column.is_valid().to_numpy(zero_copy_only=False) for column in columns]
         self.clues = [Clue(f"{target.name} along {network.name}", "kin", is_spread=True)] + [
             Clue(
                 f"{column.name} along {network.name}",
@@ -63,8 +65,8 @@ class Surroundings:
 
     def about(self, owners: np.ndarray) -> tuple[list[pa.ChunkedArray], np.ndarray]:
         nodes = self._nodes(owners)
-        parts = [self._about(nodes[i : i + CHUNK]) for i in range(0, len(nodes) or 1, CHUNK)]
-        columns, digests = zip(*parts, strict=True)
+        chunks = [nodes[i : i + CHUNK] for i in range(0, len(nodes) or 1, CHUNK)]
+        columns, digests = zip(*side_by_side(self._about, chunks), strict=True)
         return list(map(pa.chunked_array, zip(*columns, strict=True))), np.concatenate(digests)
 
     def _nodes(self, rows: np.ndarray) -> np.ndarray:
@@ -76,13 +78,17 @@ class Surroundings:
         others.data[others.indices == np.repeat(nodes, np.diff(others.indptr))] = 0
         answers, digests = as_bags(others @ self._answers[0], self._answers[1])
         columns = [answers]
-        for matrix, tokens in self._cells:
+        for (matrix, tokens), filled in zip(self._cells, self._filled, strict=True):
+            # The row's own cell is a part, so where gaps lack it, they must be seen to lack this.
+            spread = scaled(reach, filled[nodes]) @ matrix
             if tokens is None:
-                sums, weights = (reach @ matrix).toarray().T
+                sums, weights = spread.toarray().T
                 column = pa.array(sums / weights.clip(min=1e-9), mask=weights == 0)
                 more = keys_of(column)
             else:
-                column, more = as_bags(_strongest(reach @ matrix).power(2), tokens)
+                shares = scaled(spread, 1 / spread.sum(axis=1).clip(min=1e-9))
+                # Squared, as a bag's view takes the root of each count.
+                column, more = as_bags(_without_slight(shares, LEAST_SHARE).power(2), tokens)
             columns, digests = [*columns, column], mix(digests, more)
         return columns, digests
 
@@ -91,11 +97,8 @@ class Surroundings:
         chances = one_hot(nodes, len(self._rows))
         reach = chances * 0
         for _ in range(STEPS):
-            chances = chances @ self._moves
-            chances.data[chances.data < LEAST_CHANCE] = 0
-            chances.eliminate_zeros()
+            chances = _without_slight(chances @ self._moves, LEAST_CHANCE)
             reach += chances
-        reach.sort_indices()
         # A row that every walk reaches says little about where this one began.
         reach.data /= np.sqrt(self._degrees[reach.indices])
         return scaled(reach, self._degrees[nodes] ** 0.5)
@@ -125,9 +128,7 @@ def _spreadable(column: Column, cells: pa.Array) -> tuple[sparse.csr_array, pa.A
     return scaled(counts, counts.power(2).sum(axis=1) ** -0.5)[which], pa.array(hashes)
 
 
-def _strongest(weights: sparse.csr_array) -> sparse.csr_array:
-    weights.sort_indices()
-    most = min(MOST_TOKENS, np.diff(weights.indptr).max(initial=0))
-    columns, values = leading(weights, most)
-    bounds = np.append(0, np.cumsum(np.sum(columns >= 0, axis=1)))
-    return sparse.csr_array((values[columns >= 0], columns[columns >= 0], bounds), weights.shape)
+def _without_slight(weights: sparse.csr_array, least: float) -> sparse.csr_array:
+    weights.data[weights.data < least] = 0
+    weights.eliminate_zeros()
+    return weights

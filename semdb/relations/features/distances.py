@@ -37,12 +37,13 @@ class Anchors:
     lengths: np.ndarray
 
     @classmethod
-    def at(cls, blocks: list[Vectors], weights: np.ndarray) -> tuple[Anchors, Points]:
+    def at(cls, blocks: list[Vectors], weights: np.ndarray, floor: float) -> tuple[Anchors, Points]:
+        """`floor` is added to every squared distance."""
         dense, tokens, lengths = _join(blocks, weights)
         holders = np.bincount(tokens.indices, minlength=tokens.shape[1])
         common = holders >= max(2, DENSE_FROM * len(lengths))
         points = _lay_out(dense, tokens, lengths, common)
-        return cls(weights, common, points.dense, points.rare.T.tocsr(), lengths), points
+        return cls(weights, common, points.dense, points.rare.T.tocsr(), lengths + floor), points
 
     def place(self, blocks: list[Vectors]) -> Points:
         return _lay_out(*_join(blocks, self.weights), self.common)

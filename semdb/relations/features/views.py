@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,7 +14,14 @@ from scipy import sparse
 
 from semdb.relations.context.clues import Clue
 from semdb.relations.features import tokens
-from semdb.relations.features.hashing import MISSING, Letters, canonical, distinct, positions
+from semdb.relations.features.hashing import (
+    MISSING,
+    Letters,
+    canonical,
+    distinct,
+    positions,
+    ranges,
+)
 
 Encode = Callable[[pa.Array], np.ndarray]
 Vectors: TypeAlias = np.ndarray | sparse.csr_array
@@ -133,15 +141,17 @@ class Tokens:
         return self._weigh(counts, positions(self.vocabulary, hashes))[which]
 
     def _weigh(self, counts: sparse.csr_array, places: np.ndarray) -> sparse.csr_array:
-        place, owner = places[counts.indices], counts.tocoo().row
-        weight = np.where(place < 0, self.weights.max(), self.weights[place]) * np.sqrt(counts.data)
+        place, owner = places[counts.indices], ranges(np.diff(counts.indptr))[0]
+        weight = np.where(place < 0, self._greatest, self.weights[place]) * np.sqrt(counts.data)
         weight /= np.sqrt(np.bincount(owner, weight**2))[owner]
         known = place >= 0
-        return sparse.csr_array(
-            (weight[known], (owner[known], place[known])),
-            shape=(counts.shape[0], len(self.vocabulary)),
-            dtype=np.float32,
-        )
+        bounds = np.append(0, np.cumsum(known))[counts.indptr]
+        shape = counts.shape[0], len(self.vocabulary)
+        return sparse.csr_array((weight[known], place[known], bounds), shape, np.float32)
+
+    @cached_property
+    def _greatest(self) -> float:
+        return self.weights.max()
 
 
 def count_tokens(cells: pa.Array, way: Split) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:

@@ -23,6 +23,7 @@ PULL = 2.0
 # Boosting spends no time on candidates that the linear verdict has all but settled.
 SETTLED = 0.004
 SUREST = 0.999
+FLATTERY = 8
 
 
 @dataclass
@@ -70,7 +71,8 @@ class ChoiceJudge:
     weights: np.ndarray
     boosted: Boosted | None
     calibration: np.ndarray
-    surest: float
+    checked: int
+    """How many rows the calibration rests on."""
 
     @classmethod
     def learn(
@@ -106,7 +108,7 @@ class ChoiceJudge:
         wins = np.take_along_axis(right, best, axis=1)
         as_it_is, least = np.array([1.0, 0.0]), np.array([0.0, -np.inf])
         calibration = softmax.fit(tops, np.ones_like(wins), wins, as_it_is, PULL, least=least)
-        judge = cls(weights, boosted, calibration, min(SUREST, 1 - 1 / (len(right) + 2)))
+        judge = cls(weights, boosted, calibration, len(right))
         return judge, checked, judge._calibrated(chances, case.present[checked])
 
     def weigh(self, case: Case) -> np.ndarray:
@@ -122,7 +124,10 @@ class ChoiceJudge:
         """Moves the best candidate's chance. The others pay for a rise, and share in a fall."""
         chances = chances.astype(float)
         top = chances.max(axis=1, keepdims=True)
-        moved = np.minimum(_sigmoid(_top_features(top) @ self.calibration), self.surest)
+        logits = _top_features(top) @ self.calibration
+        # The witnesses were chosen on the same rows, which flatters them where those are few.
+        logits = np.minimum(logits, logits * self.checked / (self.checked + FLATTERY))
+        moved = np.minimum(_sigmoid(logits), min(SUREST, 1 - 1 / (self.checked + 2)))
         raised = np.where(chances == top, moved, chances * (1 - moved) / (1 - top).clip(min=1e-9))
         # It falls at most to just above the others' level, or it would not be the best.
         level = chances.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(min=1)

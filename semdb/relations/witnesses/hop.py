@@ -40,7 +40,7 @@ class Hop:
         order = np.argsort(target.folds[:most], kind="stable")
         target, folds = target.take(order), runs_of(target.folds[order])
         blocks = [examples.vectors(view)[order] for view in metric.views]
-        anchors, points = Anchors.at(blocks, metric.weights)
+        anchors, points = Anchors.at(blocks, metric.weights, metric.floor)
 
         alike = np.empty((len(order), len(order)), np.float32)
 

@@ -25,6 +25,8 @@ class Metric:
     shares: np.ndarray
     """Each view's part in the distance between two rows taken at random."""
     noise: float
+    floor: float
+    """The squared distance that the views left out would usually add."""
 
 
 @dataclass
@@ -49,9 +51,9 @@ class Trial:
             return within(examples.take(self.rows).vectors(view)).ravel()
         return within(examples.vectors(view)[self.rows]).ravel()
 
-    def error(self, weights: np.ndarray, noise: float) -> float:
+    def error(self, weights: np.ndarray, noise: float, floor: float = 0) -> float:
         """The held-out squared error, as a share of a constant guess's."""
-        return float(np.square(self._fit(weights, noise)[-1]).sum()) / self._total
+        return float(np.square(self._fit(weights, noise, floor)[-1]).sum()) / self._total
 
     def slope(self, weights: np.ndarray, noise: float) -> np.ndarray:
         """The slope of that error in each weight and, last, in the noise."""
@@ -66,10 +68,10 @@ class Trial:
         return 2 * slopes / self._total
 
     def _fit(
-        self, weights: np.ndarray, noise: float
+        self, weights: np.ndarray, noise: float, floor: float = 0
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray], np.ndarray]:
         size = len(self.rows)
-        distance = np.sqrt(weights.astype(np.float32) @ self.distances).reshape(size, size)
+        distance = np.sqrt(weights.astype(np.float32) @ self.distances + floor).reshape(size, size)
         half = inverse_factor(np.exp(-distance), noise)
         inverse = half.T @ half
         dual, owns = inverse @ self.answers, [np.linalg.inv(inverse[f, f]) for f in self.folds]

@@ -71,7 +71,8 @@ class Panel:
     def hear(self, rows: Rows) -> tuple[Testimony, np.ndarray]:
         measured = self.measures.of(rows)
         said = [self.hop.hear(rows), self.forest.hear(measured), self.votes.hear(rows.values)]
-        return Testimony.of_all([*said, _aside(self.wording and self.wording.hear(rows))]), measured
+        said.append(_aside(self.wording.hear(rows) if self.wording else None))
+        return Testimony.of_all(said), measured
 
     def reliance(self) -> dict[str, float]:
         """Each clue's share in making two rows alike, the greatest first."""

@@ -147,9 +147,10 @@ class Search:
         self.views, self.trials = [*self.views, view], trials
         self.shares, self.spreads = shares, spreads
 
-    def error(self, shares: np.ndarray) -> float:
+    def error(self, shares: np.ndarray, floor: float = 0) -> float:
         weights = shares / self.spreads
-        return float(np.mean(side_by_side(lambda t: t.error(weights, self.noise), self.trials)))
+        errors = side_by_side(lambda trial: trial.error(weights, self.noise, floor), self.trials)
+        return float(np.mean(errors))
 
     def worth(self, of: Callable[[View], bool]) -> float:
         """By what share the error grows without those views."""
@@ -171,9 +172,13 @@ class Search:
         slightness[[_is_wording(view, telling) for view in self.views]] = 1
         bearable = self.error(self.shares) * (1 + BEARABLE_LOSS)
         options = (slightness >= min(least, slightness.max()) for least in LEAST_SHARES)
-        kept = next((k for k in options if self.error(self.shares * k) <= bearable), shares > 0)
+        tried = ((kept, float(self.shares[~kept].sum())) for kept in options)
+        kept, floor = next(
+            ((k, floor) for k, floor in tried if self.error(self.shares * k, floor) <= bearable),
+            (shares > 0, 0.0),
+        )
         views = [view for view, keep in zip(self.views, kept, strict=True) if keep]
-        return Metric(views, (self.shares / self.spreads)[kept], shares[kept], self.noise)
+        return Metric(views, (self.shares / self.spreads)[kept], shares[kept], self.noise, floor)
 
     def _most_promising(self, views: list[View], most: int) -> list[View]:
         if len(views) <= most:
