@@ -1,12 +1,13 @@
 """The project's own question cases, in fixtures/questions.
 
-    question_cases.py [recorded|predicted] [--show]
+    question_cases.py {recorded,training,predicted,fresh} [--show]
 
 An answer is right if it holds the columns of the expected SQL's rows. It may hold others.
 """
 
 import argparse
 import itertools
+import re
 import tomllib
 from collections import Counter
 from datetime import date
@@ -46,10 +47,11 @@ def holds(rows, expected, ordered):
     return any(arrange(zip(*pick, strict=True)) == target for pick in itertools.product(*options))
 
 
-def outcome(db, case, predict):
+def outcome(db, case):
     """right, wrong or declined, with the SQL or the message. To decline may be right."""
+    predicts = re.search("PREDICT|PROBABILITY", case.get("sql", "PREDICT")) is not None
     try:
-        answer = db.ask(case["question"], predict=predict)
+        answer = db.ask(case["question"], predict=predicts)
     except semdb.QuestionError as error:
         return "right" if "declined" in case else "declined", str(error)
     expected = "sql" in case and db.sql(case["sql"]).fetchall()
@@ -66,7 +68,7 @@ def main():
     for name in DATABASES:
         with database(name) as db:
             for case in cases(name, args.kind):
-                verdict, detail = outcome(db, case, predict=True)
+                verdict, detail = outcome(db, case)
                 counts[verdict] += 1
                 if args.show and verdict != "right":
                     print(f"{verdict} [{name}] {case['question']}\n  {case.get('sql')}\n  {detail}")

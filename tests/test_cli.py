@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -101,3 +102,18 @@ def test_help_describes_every_command_and_imports_nothing_heavy():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     imported = {line.split("|")[-1].strip() for line in lines}
     assert not imported & {"duckdb", "numpy", "pyarrow", "rich", "sqlglot", "h5py"}
+
+
+def test_ask_says_how_it_read_the_question():
+    done = run("ask", "t.csv", "How many rows are in zone z1?", "--format", "csv")
+    assert done.stdout.split() == ["count", "40"]
+    assert "zone is 'z1'" in done.stderr
+    assert "'purple' cannot be placed" in run("ask", "t.csv", "purple zones", status=1).stderr
+
+
+def test_the_prompt_takes_english_and_sql_and_outlives_an_error():
+    typed = "How many different zones are there?\npurple zones\nSELECT 40 + 2 AS n\n"
+    done = CliRunner().invoke(main, ["ask", "t.csv", "--format", "json"], input=typed)
+    assert done.exit_code == 0
+    assert "purple" in done.stderr
+    assert re.findall(r": (\d+)", done.stdout) == ["3", "42"]
