@@ -91,7 +91,9 @@ def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.Duc
 
 def _quiet(duck: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     # DuckDB draws its own bar on standard output, where the results go.
-    duck.execute("SET enable_progress_bar = false").fetchall()
+    # In Jupyter without ipywidgets the bar is off, and to set it even to that would raise.
+    if duck.execute("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
+        duck.execute("SET enable_progress_bar = false").fetchall()
     return duck
 
 
