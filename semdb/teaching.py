@@ -13,6 +13,7 @@ from semdb.errors import Error
 from semdb.relations import taught
 from semdb.relations.taught.given import text_of, values_of
 from semdb.result import Result
+from semdb.result.text import cut
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from semdb.relations.library import Library
 
 SHOWN = ["head", "value", "confidence", "evidence"]
+MOST_ARROWS = 24
 
 
 def teach(library: Library, name: str, pairs: Any, labels: Any) -> Relation:
@@ -55,6 +57,33 @@ class Relation:
 
     def __repr__(self) -> str:
         return f"<semdb.Relation {self.name!r}>"
+
+    def _repr_html_(self) -> str:
+        from semdb.result.markup import heading, note, page
+
+        try:
+            with self._taught() as relation:
+                given = relation.given
+                count = f"{len(given.heads):,} example{'s' * (len(given.heads) != 1)}"
+                labels = f"; its answers are {', '.join(given.labels)}" if given.labels else ""
+                title = heading(self.name, cut(f"a relation taught by {count}{labels}", 200))
+                return page(title, self._picture(relation))
+        except Error as problem:  # it was dropped, its database is closed, or there is no space
+            return page(heading(self.name), note(str(problem)))
+
+    def _picture(self, relation: taught.TaughtRelation) -> str:
+        from semdb.result.arrows import arrows
+        from semdb.result.html import as_html
+
+        given = relation.given
+        examples = pa.table({"head": given.heads, "tail": given.tails})
+        if not given.heads or relation.is_numeric:
+            return as_html(Result(examples)) if given.heads else ""
+        examples = examples.take(pa.arange(0, len(examples), -(-len(examples) // MOST_ARROWS)))
+        heads, tails = (self._library.space.encode(c.combine_chunks()) for c in examples.columns)
+        if not (known := heads.any(axis=1) & tails.any(axis=1)).any():
+            return as_html(Result(examples))
+        return arrows(Result(examples.filter(known)).fetchall(), heads[known], tails[known])
 
     @contextmanager
     def _taught(self) -> Iterator[taught.TaughtRelation]:

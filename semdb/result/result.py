@@ -159,6 +159,15 @@ class Result:
             for i, row in enumerate(texts):
                 yield [(text, marks[p][i] if p in marks else None) for p, text in enumerate(row)]
 
+    def evidence(self, most: int) -> dict[int, list[str | None]]:
+        """For showing: by column, why its first cells were predicted, where that is known."""
+        found, names = {}, self.columns
+        for place in self._marks:
+            for name in ("evidence", f"{names[place]}_evidence"):
+                if name in names and (name != "evidence" or len(self._marks) == 1):
+                    found[place] = self._table[names.index(name)]
+        return {p: [why and str(why) for why in c[:most].to_pylist()] for p, c in found.items()}
+
     def _distinct_names(self) -> list[str]:
         return self.relation().columns if self.columns else []
 
@@ -188,5 +197,6 @@ class Result:
 
     def _repr_html_(self) -> str:
         from semdb.result.html import as_html
+        from semdb.result.markup import page
 
-        return as_html(self)
+        return page(as_html(self))

@@ -22,15 +22,28 @@ def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def plain(text: str, is_real: bool) -> str:
+    if is_real and _LONG_FRACTION.fullmatch(text):
+        return f"{float(text):.3g}" if abs(float(text)) < 1 else f"{float(text):.3f}"
+    return text
+
+
+def rounded_down(confidence: float) -> str:
+    """So that no prediction looks certain."""
+    return f"{math.floor(confidence * 100) / 100:.2f}"
+
+
 def shown(text: str | None, mark: float | None, is_real: bool) -> str:
     if text is None:
         return ""
-    if is_real and _LONG_FRACTION.fullmatch(text):
-        text = f"{float(text):.3g}" if abs(float(text)) < 1 else f"{float(text):.3f}"
+    text = plain(text, is_real)
     if mark is None:
         return text
-    # Rounded down, so that no prediction looks certain.
-    return f"~{text}" if math.isnan(mark) else f"~{text} ({math.floor(mark * 100) / 100:.2f})"
+    return f"~{text}" if math.isnan(mark) else f"~{text} ({rounded_down(mark)})"
+
+
+def row_count(rows: int, shown: int) -> str:
+    return f"{rows:,} row{'s' * (rows != 1)}" + f", {shown} shown" * (shown < rows)
 
 
 def rows_shown(result: Result, most: int | None) -> list[list[tuple[str, bool]]]:
@@ -46,15 +59,14 @@ def rows_shown(result: Result, most: int | None) -> list[list[tuple[str, bool]]]
 
 
 def footer(result: Result, rows: list[list[tuple[str, bool]]]) -> str:
-    count = f"{len(result):,} row{'s' * (len(result) != 1)}"
-    count += f", {len(rows)} shown" if len(rows) < len(result) else ""
+    count = row_count(len(result), len(rows))
     return f"{count}; {LEGEND}" if any(marked for row in rows for _, marked in row) else count
 
 
 def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
     rows = rows_shown(result, most)
     lines = [
-        [_cut(text) for text in line]
+        [cut(text) for text in line]
         for line in [result.columns, *([t for t, _ in r] for r in rows)]
     ]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -69,9 +81,9 @@ def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
     return "\n".join([*reading, *map(str.rstrip, padded), f"({footer(result, rows)})"])
 
 
-def _cut(text: str) -> str:
+def cut(text: str, most: int = WIDEST_CELL) -> str:
     text = harmless(text)
-    return text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL - 9]}…{text[-8:]}"
+    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
 def _width(text: str) -> int:

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from semdb.tables.connection import Connection
+from semdb.tables.quoting import quote
+from semdb.tables.rows import ROW, numbered
 from semdb.tables.schema import Column, Schema, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+STRETCHES = 100
+Stretch = tuple[int, int]
+"""A number of consecutive rows, and how many of them are empty."""
 
 
 def describe(schema: Schema) -> pa.Table:
@@ -37,6 +44,22 @@ def describe(schema: Schema) -> pa.Table:
         for column in table.columns
     ]
     return pa.Table.from_pylist(rows, fields)
+
+
+def gap_map(connection: Connection, schema: Schema) -> dict[tuple[str, str], list[Stretch]]:
+    """By table and column: where its gaps lie, from the first row to the last."""
+    found = {}
+    for table in schema.tables:
+        if names := [column.name for column in table.columns if column.filled < table.rows]:
+            rows = numbered(table)
+            first, last = connection.rows(f"SELECT min({ROW}), max({ROW}) FROM {rows}")[0]
+            stretch = f"({ROW} - {first}) // {(last - first) // STRETCHES + 1}"
+            counts = connection.rows(f"""
+                SELECT count(*), {", ".join(f"count({quote(name)})" for name in names)}
+                FROM {rows} GROUP BY {stretch} ORDER BY {stretch}""")
+            for at, name in enumerate(names, 1):
+                found[table.name, name] = [(each[0], each[0] - each[at]) for each in counts]
+    return found
 
 
 def _target(schema: Schema, table: Table, column: Column) -> str | None:
