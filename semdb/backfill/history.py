@@ -105,8 +105,9 @@ def _predicted(connection: Connection, schema: Schema, run: log.Run) -> int:
     table = schema.find(run.table)
     if not table or run.state not in log.PREDICTED:
         return 0
-    found = tracing.all_found(connection, table, run)
-    return connection.value(f"SELECT count(DISTINCT cell) FROM {found}")
+    columns = (column for column in table.columns if run.name_of(table, column))
+    found = (tracing.predicted(connection, table, run, column) for column in columns)
+    return sum(connection.value(f"SELECT count(DISTINCT cell) FROM {cells}") for cells in found)
 
 
 def _table_of(schema: Schema, run: log.Run) -> Table:

@@ -101,20 +101,25 @@ def chosen(library: Library, table: Table, columns: Columns) -> list[Column | Pa
 def propose(
     library: Library, table: Table, columns: Sequence[Column | Path], terms: Terms
 ) -> list[Proposal]:
-    connection, proposals = library.connection, []
+    proposals = [
+        _by_path(library, each, terms)
+        if isinstance(each, Path)
+        else _by_learning(library, table, each, terms)
+        for each in columns
+    ]
+    return allowed(library.connection, table, proposals)
+
+
+def allowed(connection: Connection, table: Table, proposals: list[Proposal]) -> list[Proposal]:
+    """Without the cells that the table's constraints would refuse."""
     constraints, accepted = Constraints(connection, table), Cells()
-    for each in columns:
-        if isinstance(each, Path):
-            proposal = _by_path(library, each, terms)
-        else:
-            proposal = _by_learning(library, table, each, terms)
+    for proposal in proposals:
         if proposal.cells and (column := proposal.column) in table.columns:
             # A constraint may span columns, so each is tried beside those before it.
             rows = changed_rows(connection, table, {**accepted, column: proposal.cells})
             refusals = constraints.refusals(column, rows)
             proposal.cells = proposal.without(connection, proposal.cells, refusals)
             accepted[column] = proposal.cells
-        proposals.append(proposal)
     return proposals
 
 

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from semdb.result import Result
+from semdb.errors import Error
+from semdb.result import Result, charts, markup
 from semdb.result.text import harmless
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHOWN_CELLS = 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Report:
     cells: Result
     """Each cell that was or would be filled, with its confidence and evidence."""
     dry_run: bool = False
+    _review: Result | None = None
 
     @property
     def filled(self) -> int:
@@ -43,13 +52,71 @@ class Report:
         """For each column, how many gaps were left for each reason."""
         return {outcome.column: outcome.left for outcome in self.columns if outcome.left}
 
+    @property
+    def proposals(self) -> pd.DataFrame:
+        """A dry run's cells in a new frame, to filter or correct and then give to `db.apply`."""
+        return self.for_review().df()
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes a dry run's proposals as .xlsx or .csv, to edit and then give to `db.apply`."""
+        from semdb.result.sheet import save
+
+        save(self.for_review(), path, overwrite)
+
+    def for_review(self) -> Result:
+        if self._review is None:
+            raise Error("Only a backfill with dry_run=True has proposals. .cells lists these.")
+        return self._review
+
     def __repr__(self) -> str:
-        verb = "would fill" if self.dry_run else "filled"
-        lines = [line for outcome in self.columns for line in outcome.lines(verb)]
-        lines = lines or [f"{self.table} has no gaps."]
+        lines = [line for outcome in self.columns for line in outcome.lines(self._verb)]
+        return "\n".join(map(harmless, lines + self._ending()))
+
+    def _repr_html_(self) -> str:
+        from semdb.result.html import as_html
+
+        parts = []
+        for outcome in self.columns:
+            head, *reasons = outcome.lines(self._verb)
+            shares = [(outcome.filled, 1, self._verb), (sum(outcome.left.values()), 0, "")]
+            parts.append(markup.tag("div", charts.strip(shares, 120), " ", markup.tag("b", head)))
+            parts += [markup.tag("div", why, style="margin-left: 136px") for why in reasons]
+        parts += map(markup.note, self._ending())
+        if self.dry_run and self.filled:
+            parts.append(
+                markup.note("Nothing is written yet. Review .proposals, then db.apply them.")
+            )
+        parts += [
+            as_html(c, SHOWN_CELLS, ["table_name", "confidence"]) for c in self._listed() if len(c)
+        ]
+        return markup.page(*parts)
+
+    @property
+    def _verb(self) -> str:
+        return "would fill" if self.dry_run else "filled"
+
+    def _ending(self) -> list[str]:
         if self.run is not None:
-            lines.append(f"Written to {self.table} as run {self.run}, which undo takes back.")
-        return "\n".join(map(harmless, lines))
+            return [f"Written to {self.table} as run {self.run}, which undo takes back."]
+        return [] if self.columns else [f"{self.table} has no gaps."]
+
+    def _listed(self) -> list[Result]:
+        return [self.cells]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Applied(Report):
+    corrected: int
+    """The filled cells whose values were given in review, and so count as recorded."""
+    left_cells: Result
+    """Each proposal that was not written, and why."""
+
+    def _ending(self) -> list[str]:
+        recorded = f"Of those filled, {self.corrected:,} corrected in review now count as recorded."
+        return [recorded] * bool(self.corrected) + super()._ending()
+
+    def _listed(self) -> list[Result]:
+        return [self.left_cells, self.cells]
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,3 +145,8 @@ class Undone:
         for name in self.kept_columns:
             text += f" The column {name} stays: it holds other values, or DuckDB cannot drop it."
         return harmless(text)
+
+    def _repr_html_(self) -> str:
+        from semdb.result.html import as_html
+
+        return markup.page(repr(self), as_html(self.kept_cells) if self.kept else "")

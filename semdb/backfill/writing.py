@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import pyarrow.compute as pc
+
 from semdb.backfill.change import Change
 from semdb.backfill.proposals import Columns, Proposal, Terms, chosen, propose
 from semdb.backfill.report import Outcome, Report
+from semdb.backfill.tickets import for_review
 from semdb.errors import Error
 from semdb.relations.library import Library
 from semdb.result import Result
@@ -27,8 +30,9 @@ def backfill(library: Library, name: str, columns: Columns, terms: Terms, dry_ru
     proposals = propose(library, table, chosen(library, table, columns), terms)
     done = report(connection, table, proposals)
     if dry_run:
-        return replace(done, dry_run=True)
-    return replace(done, run=_write(connection, table, proposals))
+        review = for_review(connection, table, proposals, _listed(connection, proposals))
+        return replace(done, dry_run=True, _review=review)
+    return replace(done, run=write(connection, table, proposals))
 
 
 def report(connection: Connection, table: Table, proposals: list[Proposal]) -> Report:
@@ -38,11 +42,13 @@ def report(connection: Connection, table: Table, proposals: list[Proposal]) -> R
         FROM ({_listed(connection, proposals)}) c JOIN {named(table)} n ON n.{ROW} = c.row
         ORDER BY c.row, column_name""")
     outcomes = [Outcome(p.column.name, p.filled, p.left) for p in proposals]
-    marks = {cells.column_names.index("value"): cells["confidence"]}
-    return Report(table.name, None, outcomes, Result(cells, _marks=marks))
+    is_guess = pc.not_equal(cells["evidence"].fill_null(""), log.CORRECTED)
+    marks = pc.if_else(is_guess, cells["confidence"].fill_null(float("nan")), None)
+    listed = Result(cells, _marks={cells.column_names.index("value"): marks})
+    return Report(table.name, None, outcomes, listed)
 
 
-def _write(connection: Connection, table: Table, proposals: list[Proposal]) -> int | None:
+def write(connection: Connection, table: Table, proposals: list[Proposal]) -> int | None:
     cells = {proposal.column: proposal.cells for proposal in proposals if proposal.cells}
     if not cells:
         return None

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # are traced like backfilled ones. Their runs count down from -1 and stay out of the history.
 State = Literal["written", "confirmed", "undone", "partly undone", "copied", "placeholders"]
 PREDICTED = ("written", "partly undone", "copied")
+CORRECTED = "corrected in review"
+"""The evidence of a cell that a person gave. It is logged for undo, and is no prediction."""
 
 # A stored format, which docs/backfill.md describes.
 RUNS = """run INTEGER, table_name VARCHAR, columns VARCHAR[], state VARCHAR,

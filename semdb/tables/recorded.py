@@ -40,7 +40,7 @@ def predicted_cells(connection: Connection, table: Table, column: Column) -> pa.
     def find() -> pa.Table | None:
         sources = [
             f"""SELECT row, confidence, evidence
-            FROM {tracing.found(connection, table, run, column)}"""
+            FROM {tracing.predicted(connection, table, run, column)}"""
             for run in _predicting(connection, table, column)
         ]
         if marks := confidence_column(table, column):
@@ -89,7 +89,7 @@ def predictions_sql(connection: Connection, schema: Schema) -> str:
         for column in table.columns:
             sources = [
                 f"""SELECT row, confidence, evidence, {run.number} AS run
-                FROM {tracing.found(connection, table, run, column)}"""
+                FROM {tracing.predicted(connection, table, run, column)}"""
                 for run in _predicting(connection, table, column)
             ]
             if marks := confidence_column(table, column):

@@ -59,6 +59,12 @@ def found(connection: Connection, table: Table, run: log.Run, column: Column) ->
         WHERE {text_sql(column, f"t.{quote(column.name)}")} IS NOT DISTINCT FROM c.value)"""
 
 
+def predicted(connection: Connection, table: Table, run: log.Run, column: Column) -> str:
+    """Like `found`, without the cells that were corrected in review."""
+    cells = found(connection, table, run, column)
+    return f"(FROM {cells} WHERE evidence IS DISTINCT FROM {literal(log.CORRECTED)})"
+
+
 def all_found(connection: Connection, table: Table, run: log.Run) -> str:
     """The `cell`, `row`, present `column_name` and `certain` of all that is left of a run."""
     parts = [
