@@ -14,7 +14,6 @@ from semdb.result import Result
 from semdb.space import DEFAULT_LANGUAGE_MODEL
 from semdb.tables import stated
 from semdb.tables.connection import Params
-from semdb.tables.description import describe
 from semdb.tables.recorded import recorded
 from semdb.tables.sources import ReadOptions
 from semdb.tables.triples import triples_sql
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from semdb.backfill.evaluation import Evaluation
-    from semdb.backfill.report import Report, Undone
+    from semdb.backfill.report import Applied, Report, Undone
     from semdb.graph.learning import Learned
     from semdb.joint.lookup import Kind
     from semdb.joint.tuning import Tuned
@@ -109,8 +108,10 @@ class Database:
 
     def describe(self) -> Result:
         """A row for each column: its type, role, key, link and gaps."""
+        from semdb.result.description import Description
+
         with self._workspace.reading() as library:
-            return Result(describe(library.schema))
+            return Description.of_schema(library.connection, library.schema)
 
     def link(self, column: str | Sequence[str], parent: str | Sequence[str] | None) -> None:
         """States that `table.column` names rows of `parent.column` or, with None, names none."""
@@ -160,12 +161,11 @@ class Database:
         """How well the column can be filled, measured on rows held out from learning."""
         from semdb.backfill.evaluation import Evaluation
         from semdb.backfill.proposals import Terms
-        from semdb.relations.evaluation import figures
 
         with self._workspace.reading() as library:
             found = library.schema.table(table)
             relation = library.relation(found, found.column(column))
-            return Evaluation(**vars(figures(relation, Terms(tolerance=tolerance).tolerance)))
+            return Evaluation.of(relation, Terms(tolerance=tolerance).tolerance)
 
     def backfill(
         self,
@@ -187,14 +187,21 @@ class Database:
 
         terms = Terms(min_confidence, tolerance, all_gaps)
         workspace = self._workspace
-        if (original := workspace.opened.copy_of) and not dry_run:
-            raise Error(
-                f"This is a copy of {original} in memory, so a backfill would be lost. "
-                "For a filled file, run `semdb fill FILE -o OUT`, or use semdb.fill(frame). To "
-                "work on a database, call db.save('NAME.duckdb') first."
-            )
+        if not dry_run:
+            self._refuse_on_a_copy()
         with workspace.reading() if dry_run else workspace.writing() as library:
             return writing.backfill(library, table, columns, terms, dry_run)
+
+    def apply(self, proposals: Any, **reading: Any) -> Applied:
+        """Writes a dry run's proposals, from a frame or a file, as one run that `undo` takes back.
+
+        A corrected value counts as recorded. A cell or row that has changed since is left.
+        """
+        from semdb.backfill.applying import apply
+
+        self._refuse_on_a_copy()
+        with self._workspace.writing() as library:
+            return apply(library, proposals, ReadOptions.of(reading))
 
     def similar_pairs(self, head: str, tail: str, k: int = 20, *, among: Among = None) -> Result:
         """Other pairs related as `head` is to `tail`, among given words or "table.column"s."""
@@ -305,6 +312,14 @@ class Database:
     def close(self) -> None:
         """Closes the database, unless it is the user's own connection."""
         self._workspace.close()
+
+    def _refuse_on_a_copy(self) -> None:
+        if original := self._workspace.opened.copy_of:
+            raise Error(
+                f"This is a copy of {original} in memory, so a backfill would be lost. "
+                "For a filled file, run `semdb fill FILE -o OUT`, or use semdb.fill(frame). To "
+                "work on a database, call db.save('NAME.duckdb') first."
+            )
 
     def __enter__(self) -> Self:
         return self

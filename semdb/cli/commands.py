@@ -220,15 +220,39 @@ def evaluate(
 @click.argument("table")
 @click.argument("columns", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="List what would be written, and write nothing.")
+@click.option("-o", "--out", help="Save a dry run's proposals as .xlsx or .csv, for `apply`.")
+@click.option("--overwrite", is_flag=True, help="Replace OUT if it exists.")
 @terms
 @learning
 @formatted
 def backfill(database: str, table: str, columns: tuple[str, ...], format: str, **how: Any) -> None:
     """Write predictions into the gaps of COLUMNS, or of '*'. A path adds its column."""
     options = {name: how.pop(name) for name in LEARNING}
+    out, overwrite = how.pop("out"), how.pop("overwrite")
+    if out and not how["dry_run"]:
+        raise semdb.Error("--out saves the proposals of a dry run, so it needs --dry-run.")
     with _open(database, **options) as db:
         report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
-    show_reports([report], format)
+    if out:
+        report.save(out, overwrite=overwrite)
+        click.echo(report)
+        note(f"Wrote {out}. Delete lines or correct their value, then run `semdb apply`.")
+    else:
+        show_reports([report], format)
+
+
+@main.command()
+@click.argument("database")
+@click.argument("file")
+@reading
+@formatted
+def apply(database: str, file: str, format: str, **options: Any) -> None:
+    """Write the reviewed proposals of FILE, and list any that are left."""
+    with _open_to_change(database) as db:
+        applied = db.apply(file, **options)
+    if applied.left or format != "table":
+        show(applied.left_cells, format)
+    click.echo(applied, err=format != "table")
 
 
 @main.command()
