@@ -8,11 +8,22 @@ from semdb.errors import Error, QuestionError
 if TYPE_CHECKING:
     from semdb.database import Database, ask, connect
     from semdb.filling import fill
+    from semdb.imputer import Imputer
     from semdb.result import Result
     from semdb.teaching import Relation
 
 __version__ = "0.1.0"
-__all__ = ["Database", "Error", "QuestionError", "Relation", "Result", "ask", "connect", "fill"]
+__all__ = [
+    "Database",
+    "Error",
+    "Imputer",
+    "QuestionError",
+    "Relation",
+    "Result",
+    "ask",
+    "connect",
+    "fill",
+]
 
 # Loaded on first use, so that importing semdb and asking for help take no time.
 _HOMES = {
@@ -20,9 +31,15 @@ _HOMES = {
     "ask": "database",
     "connect": "database",
     "fill": "filling",
+    "Imputer": "imputer",
     "Relation": "teaching",
     "Result": "result",
 }
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext semdb` calls."""
+    import_module("semdb.magics").register(shell)
 
 
 def __getattr__(name: str) -> Any:

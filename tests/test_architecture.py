@@ -20,8 +20,8 @@ LAYERS = [
     {"sql", "backfill"},
     {"english"},
     {"workspace"},
-    {"database", "filling"},
-    {"demo"},
+    {"database", "filling", "imputer"},
+    {"demo", "magics"},
     {"cli"},
 ]
 
