@@ -36,7 +36,7 @@ from semdb.sql import run
 MOST_READINGS, MOST_ROWS, FOLDS, FEWEST_DATABASES = 8, 501, 4, 3
 PULL, SMALLEST_CHANGE = 3.0, 0.05
 DROPPED_SHARE = 0.15
-WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 4, "own, to decline": 4}
+WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}
 
 
 def candidates(db, text, entry, verdicts, hops=False):

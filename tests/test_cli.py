@@ -116,4 +116,4 @@ def test_the_prompt_takes_english_and_sql_and_outlives_an_error():
     done = CliRunner().invoke(main, ["ask", "t.csv", "--format", "json"], input=typed)
     assert done.exit_code == 0
     assert "purple" in done.stderr
-    assert re.findall(r": (\d+)", done.stdout) == ["3", "42"]
+    assert re.findall(r":\s*(\d+)", done.stdout) == ["3", "42"]

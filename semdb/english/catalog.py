@@ -80,6 +80,11 @@ class Catalog:
         is_plain = not (field.step or field.via)
         return self._links.get((field.table, field.column)) if is_plain else None
 
+    def is_only_way(self, link: Link) -> bool:
+        """Whether naming its parent is enough to say that this link is meant."""
+        parents = [other.parent for other in self.schema.links_from(link.table)]
+        return parents.count(link.parent) == 1 and link.parent != link.table
+
     def is_prose(self, field: Field) -> bool:
         profile = self.profile(field)
         return field.kind == "text" and not profile.is_code and profile.length >= SHORTEST_PROSE

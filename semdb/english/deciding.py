@@ -23,6 +23,7 @@ MOST_COMPARED = 6
 def decide(mentions: Mentions, readings: list[Reading]) -> Reading:
     if not readings:
         raise declining.unread(mentions)
+    declining.check_dates(mentions)
     top = max(readings[0].score, 0)
     odds = [math.exp(reading.score - top) for reading in readings]
     chances = [each / (sum(odds) + math.exp(-top)) for each in odds]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from difflib import get_close_matches
+from itertools import combinations
 
 from semdb.english.linking.item import LINKED, Item
 from semdb.english.linking.mentions import Mentions
 from semdb.english.meaning import Field, Rows
+from semdb.english.parsing.chart import clauses
 from semdb.english.reading import Reading
 from semdb.english.writing.paraphrase import paraphrase
 from semdb.errors import QuestionError
@@ -18,6 +20,10 @@ def unread(mentions: Mentions) -> QuestionError:
     strange = mentions.strange()
     if unknown := [at for at in strange if at not in mentions.named] or strange:
         return _unplaced(mentions, unknown)
+    found = clauses(mentions.linker.catalog, mentions.items, mentions.joints)
+    needed = (at for at, excuse in enumerate(mentions.joints.excuses) if excuse is None)
+    if idle := [at for at in needed if not any(item.start <= at < item.end for item in found)]:
+        return _unplaced(mentions, idle)
     if not any(item.symbol in LINKED for item in mentions.items):
         tables = list(mentions.linker.catalog.tables)[:MOST_TABLES_LISTED]
         listed = f"The tables are {', '.join(tables)}." if tables else "There are no tables."
@@ -26,6 +32,20 @@ def unread(mentions: Mentions) -> QuestionError:
         "The words are known, but they do not fit together as one query over linked tables. Try a "
         "plainer wording, state a missing link with db.link, or give the SQL to db.correct."
     )
+
+
+def check_dates(mentions: Mentions) -> None:
+    """01/02/2020 is two dates, unless it is the very text of a cell."""
+    cells = {item.span for item in mentions.items if item.symbol == "value" and item.is_exact}
+    periods = [
+        item for item in mentions.items if item.symbol == "period" and item.span not in cells
+    ]
+    for one, other in combinations(periods, 2):
+        if one.span == other.span:
+            word = mentions.question.span(*one.span)
+            days = [str(item.meaning.start.date()) for item in (one, other)]
+            message = f"{word!r} can be read in several ways. Write {' or '.join(days)}."
+            raise QuestionError(message, word, days)
 
 
 def unsure(mentions: Mentions, readings: list[Reading], chances: list[float]) -> QuestionError:

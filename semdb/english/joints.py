@@ -10,7 +10,7 @@ from semdb.english.weights import Features, score
 from semdb.english.words import data, phrases, root, word_set
 
 _COUNTING = frozenset(("exactly", "only", "just", "than", "least", "most", "with", "has", "have"))
-_SUBJECTS = frozenset(("do", "they", "that", "with"))
+_SUBJECTS = frozenset(("do", "they", "who", "that", "with"))
 
 
 @dataclass(frozen=True, slots=True)

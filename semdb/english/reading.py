@@ -54,7 +54,7 @@ def _read(
     pieces = [piece for step in steps for piece in (step.joint, step.item) if piece]
     skipped = [at for piece in pieces for at in piece.skipped]
     parts = [
-        Placed(step.item.meaning, step.joint, step.item.doubt)
+        Placed(step.item.meaning, step.joint, step.item.doubt, step.item.is_verbal)
         for step in steps
         if step.item and step.joint
     ]

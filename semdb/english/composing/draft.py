@@ -28,6 +28,7 @@ class Placed:
     joint: Joint
     """What stands before it."""
     doubt: str = ""
+    is_verbal: bool = False
 
     @property
     def term(self) -> Term | None:

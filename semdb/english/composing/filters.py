@@ -96,11 +96,11 @@ def scope_after(draft: Draft, part: Placed) -> list[Placed]:
 def subject(draft: Draft) -> Field | Rows:
     """A category stands for itself, and a name or measurement for the row that has it."""
     for part in (*draft.of_kind(Show), *draft.parts):
-        if term := field_of(part.term):
+        if isinstance(part.clause, Show) and (term := field_of(part.term)):
             is_measured = kind_of(draft.catalog, term) in ("number", "date")
             is_label = term.part == "name" or term in draft.catalog.labels(term.home)
             return Rows(term.home) if is_measured or is_label else term
-        if part.term:
+        if part.home:
             return Rows(part.home)
     raise Misfit
 

@@ -37,6 +37,8 @@ def asked_for(draft: Draft) -> tuple[Term, ...]:
     # In "Which shops are open? Give their names", the names stand for the shops.
     described = {term.home for term in outputs if isinstance(term, Field)}
     for term in [term for term in outputs if isinstance(term, Rows) and term.home in described]:
+        if any(other.home == term.home for other in outputs[: outputs.index(term)]):
+            raise Misfit
         if draft.either("rows are shown by their fields", f"first: {outputs[0] == term}"):
             outputs.remove(term)
     if draft.marked("everything"):

@@ -21,6 +21,12 @@ def features(draft: Draft) -> Iterator[str]:
     """How each field and test stands to the rows that it is said of: "the name of the shop"."""
     catalog = draft.catalog
     for part in draft.parts:
+        if (
+            part is draft.parts[0]
+            and isinstance(part.clause, Show)
+            and getattr(part.term, "kind", "") == "flag"
+        ):
+            yield f"a flag is shown first, of rows: {bool(_owner(draft, part))}"
         if not part.home or isinstance(part.term, Rows) or not (owner := _owner(draft, part)):
             continue
         is_shown, field = isinstance(part.clause, Show), field_of(part.term)
@@ -49,8 +55,15 @@ def _fits(draft: Draft, part: Placed) -> bool:
             is_denied = any(other.marks("not") for other in before[:1])
             may_fail = is_denied or draft.catalog.link_of(field) or draft.catalog.has_gaps(field)
             return bool(may_fail) and part.doubt not in ("guessed", "loose")
+        case Test() if "verb" in part.joint.kinds and (owner := _owner(draft, part)):
+            # The staff who "report to Kim" are not those called Kim.
+            labels = draft.catalog.labels(owner.home)
+            return not any(test.term in labels and test.op == "in" for test in part.tests)
         case Show(Field() | Rows()):
-            return not _upstages(part, before)
+            is_clause = part.is_verbal and before and isinstance(before[0].term, Rows)
+            return not _upstages(part, before) and not (is_clause and part.joint.name == "none")
+        case Show():
+            return bool(before) or "who" not in part.joint.kinds
     return True
 
 

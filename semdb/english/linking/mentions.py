@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from semdb.english.catalog import Catalog
 from semdb.english.joints import Joints, joint_of
 from semdb.english.linking.context import weigh
 from semdb.english.linking.item import Item, best_of_each_span
@@ -25,7 +26,7 @@ class Mentions:
     def __init__(self, linker: Linker, question: Question, hops: bool) -> None:
         self.linker, self.question = linker, question
         figures, values = list(numbers(question)), list(linker.values.mentions(question))
-        names = list(linker.names.mentions(question))
+        names = _less_plain_links(linker.catalog, list(linker.names.mentions(question)))
         items = [*operators(question), *figures, *periods(question, figures), *values]
         items += [
             *linker.names.opposites(question),
@@ -112,6 +113,17 @@ class Mentions:
             if token.base in word_set("lexicon", "harmless", "things") and at not in self.placed:
                 for table in self.linker.catalog.tables:
                     yield Item.of(at, at + 1, "table", Rows(table), "any table")
+
+
+def _less_plain_links(catalog: Catalog, names: list[Item]) -> list[Item]:
+    """Where "site" names the table, the one column that links to it adds no reading."""
+    tables = {(i.span, i.meaning.home) for i in names if i.symbol == "table" and i.is_exact}
+
+    def is_idle(item: Item) -> bool:
+        link = catalog.link_of(item.meaning) if item.symbol == "column" else None
+        return bool(link and (item.span, link.parent) in tables and catalog.is_only_way(link))
+
+    return [item for item in names if not is_idle(item)]
 
 
 def _covered(items: list[Item]) -> set[int]:

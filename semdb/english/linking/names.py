@@ -158,6 +158,8 @@ def likeness(word: str, other: str) -> str | None:
     if base(word) == other:
         return "exact"
     short, long = sorted((root(word), root(other)), key=len)
+    if word == "not":
+        return None
     if short == long or (len(short) >= 5 and long.startswith(short)):
         return "stem"
     if len(word) < 4 or not other.isalpha():

@@ -16,7 +16,7 @@ from semdb.english.tokens import Question
 _MONTHS = "jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)?"
 _MONTHS += " sep(?:t|tember)? oct(?:ober)? nov(?:ember)? dec(?:ember)?"
 _PARTS = {
-    "YEAR": r"(?P<year>1\d{3}|20\d\d)",
+    "YEAR": r"(?P<year>1[5-9]\d\d|20\d\d)",
     "MONTH": rf"(?P<month>{_MONTHS.replace(' ', '|')})\.?",
     "DAY": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
     "UNIT": "(?P<unit>day|week|month|quarter|year|decade)s?",

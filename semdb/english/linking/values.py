@@ -120,7 +120,10 @@ class Values:
         is_long = pc.greater(pc.utf8_length(counted["tidy"]), 2)
         repeated = counted.filter(pc.and_(pc.greater(counted["text_count"], 1), is_long))
         fields = (self._fields[place] for place in repeated["field"].unique().to_pylist())
-        return {f for f in fields if self._catalog.profile(f).column.role == "category"}
+        roles = {field: self._catalog.profile(field).column.role for field in fields}
+        return {
+            f for f in roles if roles[f] in ("category", "text") and not self._catalog.is_naming(f)
+        }
 
     def _read(self, place: int, field: Field) -> pa.Table:
         cell, table = f"{quote(field.column)}::VARCHAR", self._catalog.tables[field.table]

@@ -45,8 +45,7 @@ def through(catalog: Catalog, column: Field, field: Field) -> Field | None:
     link = catalog.link_of(column)
     if link is None or link.parent != field.home or field == column:
         return None
-    ways = [other for other in catalog.schema.links_from(link.table) if other.parent == link.parent]
-    return replace(field, via=link) if len(ways) > 1 or link.table == link.parent else field
+    return field if catalog.is_only_way(link) else replace(field, via=link)
 
 
 def date_part(parts: Parts) -> Made:
