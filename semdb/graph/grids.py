@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 import os
 from collections import deque
 from dataclasses import replace
@@ -15,11 +16,14 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from semdb.errors import Error
+from semdb.result import Result
+from semdb.result.text import harmless
 from semdb.tables.sources import ReadOptions
 from semdb.tables.sources.arrays import any_match
-from semdb.tables.sources.encoding import encoding_of, read_text
+from semdb.tables.sources.encoding import encoding_of, notes_on, read_text
 from semdb.tables.sources.incoming import column_names
 from semdb.tables.sources.kinds import kind_of
+from semdb.tables.sources.limits import check_width
 from semdb.tables.sources.reading import read
 
 PAST_TITLE = "If a title comes first, pass the row of column names as header_row= (--header-row)."
@@ -34,6 +38,11 @@ def grid_of(source: Any, options: ReadOptions) -> tuple[pa.Table, bool]:
             [v if v is None else str(v) for v in column] for column in zip(*source, strict=True)
         ]
         return pa.table(cells, names=column_names([None] * len(cells))), False
+    if isinstance(source, Result):
+        raise Error(
+            "A query's rows become edges by CREATE TABLE AS, with the columns head, relation and "
+            "tail. That keeps any predictions among them traced."
+        )
     is_workbook = False
     if isinstance(source, str | os.PathLike):
         if (path := Path(source).expanduser()).is_dir():
@@ -53,23 +62,26 @@ def grid_of(source: Any, options: ReadOptions) -> tuple[pa.Table, bool]:
     return rows, not is_workbook
 
 
-def _delimited(path: Path, options: ReadOptions) -> pa.Table:
+def _text(path: Path, options: ReadOptions) -> str:
+    """From the header, or the first row, on."""
     try:
-        text = read_text(path, encoding_of(path, options))
+        text = read_text(path, encoding := encoding_of(path, options))
     except OSError as error:
         raise Error(f"{path} cannot be read: {error.strerror or error}.") from None
-    text = (
-        text.removeprefix("\ufeff")
-        .split("\n", max((options.header_row or 1) - 1, 0))[-1]
-        .lstrip("\r\n")
-    )
+    for note in notes_on(encoding, options):
+        logging.getLogger("semdb").warning("%s", harmless(f"{path}: {note}"))
+    above = max((options.header_row or 1) - 1, 0)
+    text = text.removeprefix("\ufeff").split("\n", above)[-1].lstrip("\r\n")
     if not text.strip():
         raise Error(f"{path} is empty.")
+    return text
+
+
+def _delimited(path: Path, options: ReadOptions) -> pa.Table:
+    text, marks = _text(path, options), options.delimiter or "\t,;| "
     lines = text[:100_000].splitlines()[:20]
-    marks = options.delimiter or "\t,;| "
-    delimiter = next(
-        (mark for mark in marks if sum(mark in line for line in lines) * 2 > len(lines)), marks[0]
-    )
+    usual = (mark for mark in marks if 2 * sum(mark in line for line in lines) > len(lines))
+    delimiter = next(usual, marks[0])
     # Between tabs a quote is part of a name, unless it is around every cell.
     is_quoted = delimiter != "\t" or all(line.startswith('"') for line in lines if line.strip())
 
@@ -79,7 +91,7 @@ def _delimited(path: Path, options: ReadOptions) -> pa.Table:
         return "skip"
 
     odd: list[arrow_csv.InvalidRow] = []
-    width = max(line.count(delimiter) for line in lines) + 1
+    check_width(path, width := max(line.count(delimiter) for line in lines) + 1)
     try:
         rows = arrow_csv.read_csv(
             pa.py_buffer(f"{text}\n".encode()),

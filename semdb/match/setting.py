@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from semdb.errors import Error
 from semdb.graph.graph import Graph
 from semdb.match.tree import Expression, calls
+from semdb.result.text import harmless
 from semdb.tables.connection import Connection
 from semdb.tables.scratch import parses
 
@@ -42,7 +43,7 @@ class Setting:
 
     def warn(self, problem: str) -> None:
         if problem not in self.notes:
-            log.warning("%s", problem)
+            log.warning("%s", harmless(problem))
         self.note(problem)
 
     def is_total(self, value: Expression) -> bool:

@@ -21,16 +21,18 @@ from semdb.sql.sources import body_of, column_of, visible_from
 from semdb.tables.scratch import parses
 
 if TYPE_CHECKING:
-    from semdb.match.answers import Request
+    from semdb.match.answers import Answers, Request
 
 STAND_IN = "semdb_match"
 MOST_PATTERNS = 50
+MISPLACED = "This statement cannot hold a MATCH. Put its rows in a table first, by CREATE TABLE AS."
 _SQL_TOKEN = re.compile(
     r"""(?P<gap>\s+|--[^\n]*|/\*.*?(?:\*/|\Z))
     |[eE]'(?:[^'\\]|\\.)*+'?|'[^']*'?|"[^"]*"?|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)|\w+|.""",
     re.S | re.X,
 )
-_BEFORE_QUERY = {";", "(", ")", "as", "explain", "analyze", "analyse", "union", "all"}
+_START = re.compile(r"(optional\s+)?match\b\s*(\w++[\s=]*+){0,3}[(/-]", re.I)
+_BEFORE_QUERY = {"(", ")", "as", "explain", "analyze", "analyse", "union", "all"}
 
 
 def without_patterns(sql: str) -> tuple[str, dict[str, Query]]:
@@ -42,7 +44,8 @@ def without_patterns(sql: str) -> tuple[str, dict[str, Query]]:
     pieces, at, last, numbers, tries = [], 0, ";", count(1), 0
     while found := _SQL_TOKEN.match(sql, at):
         text, at, word = found[0], found.end(), found[0].lower()
-        if word in ("match", "optional") and last in _BEFORE_QUERY:
+        may_start = last in _BEFORE_QUERY and _START.match(sql, found.start())
+        if may_start or (last == ";" and word in ("match", "optional")):
             if (tries := tries + 1) > MOST_PATTERNS:
                 if parses(sql):
                     return sql, {}
@@ -60,8 +63,7 @@ def without_patterns(sql: str) -> tuple[str, dict[str, Query]]:
 def _returns(tokens: list[Token]) -> bool:
     """Whether RETURN follows a pattern, which in SQL it could do only as an alias."""
     ends = (at for at, token in enumerate(tokens[:-1]) if token.key == "RETURN")
-    goes_on = any(tokens[at + 1].key not in (",", ")", "FROM") for at in ends)
-    return goes_on and (tokens[1].key in ("(", "MATCH") or tokens[1].kind == "word")
+    return any(tokens[at + 1].key not in (",", ")", "FROM") for at in ends)
 
 
 class Patterns:
@@ -83,34 +85,17 @@ class Patterns:
         from semdb.match.answers import Request
         from semdb.match.setting import Setting
 
+        if not self._found:
+            raise Error(MISPLACED)
         aggregates = Functions.of(library.connection).aggregates
         setting = Setting(Graph.of(library), params, aggregates, self.notes)
         self._requests = [Request(setting, query) for _, query in self._found]
         return any(request.predicts for request in self._requests)
 
     def answer(self, scopes: Scopes, forms: frozenset[str]) -> None:
-        library = scopes.library
         for (select, query), request in zip(self._found, self._requests, strict=True):
             assert select is not None
-            if (alias := select.find_ancestor(exp.Alias)) and STAND_IN in alias.alias:
-                alias.set(
-                    "alias", exp.to_identifier(next(iter(query.branches[0].items)), quoted=True)
-                )
-            answers, items = request.answers(), []
-            for place, name in enumerate(query.branches[0].items):
-                value, marks = exp.column(f"c{place}"), answers.rows[f"m{place}"]
-                if marks.null_count < len(marks):
-                    value.meta["mark"] = exp.column(f"m{place}")
-                    select.meta["predicted rows"] = True
-                items.append(exp.alias_(value, name, quoted=True))
-            typed = (
-                f"CAST(c{at} AS {type}) AS c{at}, m{at}" for at, type in enumerate(answers.types)
-            )
-            rows = verbatim(
-                f"SELECT {', '.join(typed)} FROM {library.connection.lend(answers.rows)}"
-            )
-            select.set("expressions", items)
-            select.set("from_", exp.From(this=exp.Subquery(this=rows)))
+            _fill(select, list(query.branches[0].items), request.answers(), scopes.library)
         for call in calls_to(forms - {"similarity"}, scopes.tree) if self._found else ():
             self._answer_from_outside(scopes, call)
 
@@ -130,3 +115,20 @@ class Patterns:
                 )
             hidden = scopes.publish(body, [verbatim(f"nullif(coalesce(m{place}, 1), 'NaN')")])
             call.replace(column_of(source, hidden))
+
+
+def _fill(select: exp.Select, names: list[str], answers: Answers, library: Library) -> None:
+    """Makes a stand-in select the answers."""
+    if (alias := select.find_ancestor(exp.Alias)) and STAND_IN in alias.alias:
+        alias.set("alias", exp.to_identifier(names[0], quoted=True))
+    items, typed = [], []
+    for place, (name, type) in enumerate(zip(names, answers.types, strict=True)):
+        value, marks = exp.column(f"c{place}"), answers.rows[f"m{place}"]
+        if marks.null_count < len(marks):
+            value.meta["mark"] = exp.column(f"m{place}")
+            select.meta["predicted rows"] = True
+        items.append(exp.alias_(value, name, quoted=True))
+        typed.append(f"CAST(c{place} AS {type}) AS c{place}, m{place}")
+    rows = verbatim(f"SELECT {', '.join(typed)} FROM {library.connection.lend(answers.rows)}")
+    select.set("expressions", items)
+    select.set("from_", exp.From(this=exp.Subquery(this=rows)))

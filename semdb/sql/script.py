@@ -21,7 +21,7 @@ from semdb.sql.marks import Marks
 from semdb.sql.naming import name_columns
 from semdb.sql.nodes import CLAUSE, calls_to
 from semdb.sql.parsing import Statement
-from semdb.sql.patterns import STAND_IN, Patterns, without_patterns
+from semdb.sql.patterns import MISPLACED, STAND_IN, Patterns, without_patterns
 from semdb.sql.probes import Probes
 from semdb.sql.relations import defines_relation, run_definition
 from semdb.sql.scopes import HIDDEN, Scopes
@@ -43,6 +43,8 @@ def run_script(library: Library, sql: str, params: Params) -> Result | None:
     for statement in statements:
         given, result = params if statement is statements[-1] else None, None
         if defines_relation(statement):
+            if STAND_IN in statement.calls():
+                raise Error(MISPLACED)
             result = run_definition(library, statement, given)
         elif statement.may_use(forms):
             try:
