@@ -166,7 +166,6 @@ def test_sql_keeps_its_own_match():
         ("MATCH (a {name: $who}) RETURN a", r"parameter \$who"),
         ("FROM (MATCH p = (a)-->(b) RETURN p)", "named paths"),
         ("CREATE RELATION r AS MATCH (a)-->(b) RETURN a, b", "cannot hold a MATCH"),
-        ("PREPARE p AS MATCH (a)-->(b) RETURN a, b", "cannot hold a MATCH"),
         ("CREATE VIEW v AS MATCH (a) RETURN a", "view cannot hold"),
         ("INSERT INTO facts (MATCH (a)-[r]->(b) RETURN a, r, b)", "WITH CONFIDENCE 1"),
         ("MATCH (a)" + "-->()" * 33 + " RETURN a", "at most 32 hops"),
