@@ -87,7 +87,7 @@ def db():
 def test_a_prediction_has_its_confidence_and_evidence_on_hover(db):
     result = db.sql('SELECT PREDICT(grade), EVIDENCE(grade) FROM "<t>" WHERE id IN (0, 90)')
     recorded, predicted = (row[0] for row in shown(result).iterfind(".//tbody/tr"))
-    assert recorded.text == f"{ODD} 0" and predicted[0].text == f"~{ODD} 0"
+    assert recorded.text == f"{ODD} 0" and predicted[0].text.startswith(f"~{ODD} 0 (0.9")
     assert "confidence 0.9" in predicted[0].get("title")
     assert result.fetchall()[1][1] in predicted[0].get("title")
 

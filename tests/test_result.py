@@ -84,7 +84,7 @@ def test_a_result_outlives_its_database(result):
 
 def test_predictions_show_as_such(result):
     assert "~<b> (0." in repr(result) and "~good" not in repr(result)
-    assert "~&lt;b&gt;<span" in result._repr_html_()
+    assert "~&lt;b&gt; (0." in result._repr_html_()
     assert "match: 1 of 2 cells" in result.explain()
     confidences = [row[-1] for row in result.with_confidence()]
     assert confidences[0] < confidences[1] == 1

@@ -9,7 +9,7 @@ from semdb.result.markup import AMBER, GREY, TINT, Html, faint, tag
 # As MATCH words an edge: `a -r-> b`, or `~a -r-> b (0.62, why)` if it is predicted.
 _RECORDED = re.compile(r"(?P<head>[^~].*?) -(?P<type>\S.*?)-> (?P<tail>.+)")
 _PREDICTED = re.compile(
-    r"~(?P<head>.+?) -(?P<type>\S.*?)-> (?P<tail>.+?)"
+    r"~(?>(?P<head>.+?) -(?P<type>\S.*?)-> )(?P<tail>.+?)"
     r" \((?P<chance>\d\.\d\d|no confidence)(?:, (?P<why>.*))?\)"
 )
 _NEXT_EDGE = re.compile(r"; (?=[^;]* -\S[^;]*-> )")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from semdb.result.hops import as_hops
 from semdb.result.markup import TINT, Html, cell, faint, note, table, tag
-from semdb.result.text import SHOWN_ROWS, cut, plain, rounded_down, row_count
+from semdb.result.text import SHOWN_ROWS, cut, marked, plain, rounded_down, row_count
 
 if TYPE_CHECKING:
     from semdb.result.result import Result
@@ -51,12 +51,9 @@ def as_html(result: Result, most: int = SHOWN_ROWS, without: Collection[str] = (
 
 
 def _predicted(text: str, mark: float, evidence: str | None) -> Html:
-    if math.isnan(mark):
-        figure, words = "", "Rests on predictions, with no one confidence."
-    else:
-        figure = rounded_down(mark)
-        words = f"Predicted with confidence {figure}."
-    # The tilde and the brackets survive copying, printing and a stripped style.
-    beside = faint(f"\N{NO-BREAK SPACE}({figure})") if figure else ""
+    words = "Rests on predictions, with no one confidence."
+    if not math.isnan(mark):
+        words = f"Predicted with confidence {rounded_down(mark)}."
     title = f"{words} {cut(evidence or '', 3 * LONGEST_TEXT)}".strip()
-    return tag("span", f"~{text}", beside, title=title, style=_PREDICTED)
+    # The tilde and the brackets survive copying, printing and a stripped style.
+    return tag("span", marked(text, mark), title=title, style=_PREDICTED)

@@ -33,13 +33,14 @@ def rounded_down(confidence: float) -> str:
     return f"{math.floor(confidence * 100) / 100:.2f}"
 
 
+def marked(text: str, mark: float) -> str:
+    return f"~{text}" if math.isnan(mark) else f"~{text} ({rounded_down(mark)})"
+
+
 def shown(text: str | None, mark: float | None, is_real: bool) -> str:
     if text is None:
         return ""
-    text = plain(text, is_real)
-    if mark is None:
-        return text
-    return f"~{text}" if math.isnan(mark) else f"~{text} ({rounded_down(mark)})"
+    return plain(text, is_real) if mark is None else marked(plain(text, is_real), mark)
 
 
 def row_count(rows: int, shown: int) -> str:
