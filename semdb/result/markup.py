@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from semdb.result.text import harmless
-
 AMBER = "#d98a00"
 """The colour of a prediction, and of a gap that one could fill."""
 TINT = "rgba(255, 176, 0, 0.22)"
@@ -68,4 +66,4 @@ def side_by_side(*parts: Html) -> Html:
 
 
 def _escaped(value: object) -> str:
-    return escape(f"{value:.2f}" if isinstance(value, float) else harmless(str(value)))
+    return escape(f"{value:.2f}" if isinstance(value, float) else str(value))

@@ -67,7 +67,7 @@ def footer(result: Result, rows: list[list[tuple[str, bool]]]) -> str:
 def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
     rows = rows_shown(result, most)
     lines = [
-        [cut(text) for text in line]
+        [cut(harmless(text)) for text in line]
         for line in [result.columns, *([t for t, _ in r] for r in rows)]
     ]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -83,7 +83,6 @@ def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
 
 
 def cut(text: str, most: int = WIDEST_CELL) -> str:
-    text = harmless(text)
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
