@@ -31,6 +31,7 @@ READINGS = {
     "In May the new coating reduced corrosion.": [CUT],
     "More corrosion because of salt.": [RAISED],
     "Salt caused the corrosion to drop.": [("salt", "decrease", "corrosion")],
+    "Grease on the damper reduced vibration.": [("grease", "decrease", "vibration")],
     "Less salt reduced corrosion.": [RAISED],
     "Apply the new coating to reduce corrosion.": [],
     "Corrosion rose and downtime fell.": [],

@@ -57,10 +57,10 @@ DOUBTS = {
     "other verbs": 0.5,
     "another clause": 2.0,
     "another subject": 3.0,
-    "agent is an object": 3.0,
+    "agent is an object": 3.5,
     "only a circumstance": 2.0,
     "only a modifier": 2.0,
-    "beyond an and": 3.0,
+    "beyond an and": 3.5,
     "one within the other": 4.0,
     "linked by no verb": 0.5,
 }
@@ -76,6 +76,7 @@ def read(masked: str) -> Reading:
     stance, markers = clause.stance()
     modifiers = clause.modifiers()
     places = [link, clause.agent, clause.patient, *markers, *modifiers]
+    places += [at for at in clause.claimants() if at is not None]
     return Reading(
         wording=" ".join(w.text for w in words[min(places) : max(places) + 1]).replace(" ,", ","),
         verb=words[link],
@@ -126,6 +127,15 @@ class _Clause:
         found = [at for at in hedges if at is not None]
         return "hedged" if found else "asserted", found
 
+    def claimants(self) -> tuple[int | None, int | None, int | None]:
+        """Words outside that take the first as object, or the patient as modifier or subject."""
+        is_joined = re.search("[wE][k,]w?$", self.kinds[: self.patient])
+        return (
+            self._before(min(self.agent, self.patient), "(v)[^tck,ihua]{0,3}|(E)w?pw?"),
+            self._after(self.patient, "([mr])"),
+            self._after(self.patient, "w?[xh]*([vu](?!b)|i)") if is_joined else None,
+        )
+
     def doubts(self) -> tuple[float, ...]:
         """In the order of `DOUBTS`."""
         first, kind = min(self.agent, self.patient), self.kinds[self.link]
@@ -138,16 +148,15 @@ class _Clause:
             to_patient = re.sub("^w{0,2}n[op](?=w*$)", "", to_patient)
         both, subject = to_agent + to_patient, to_agent if first == self.agent else to_patient
         is_verb = kind in "vguw" and first < self.link
-        is_object = self._before(first, "(v)[^tck,ihua]{0,3}|(E)w?pw?") is not None
-        is_subject = re.search("[wE][k,]w?Bw?[xh]*(?:[vu](?!b)|i)", self.kinds)
+        as_object, as_modifier, as_subject = self.claimants()
         circumstance = (r"[wE][^kc]*[pa]w*$", to_patient) if is_active else ("^pw*$", to_agent)
         signs = (
             "c" in both,
             is_verb and re.search("[kct,]w*E[wihxt]*$|E,?t[ihx]*$", subject),
-            is_verb and is_object and not re.match(",?t", subject),
+            is_verb and as_object is not None and not re.match(",?t", subject),
             re.search(*circumstance),
-            self._after(self.patient, "(m)|(r)") not in (None, self.link),
-            is_active and (is_subject or "k" in (to_agent, to_patient[:1])),
+            as_modifier not in (None, self.link),
+            is_active and (as_subject or "k" in (to_agent, to_patient[:1])),
             "A=B" in self.kinds,
             kind in "nj" and len(both) > 2,
         )
