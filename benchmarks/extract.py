@@ -1,6 +1,6 @@
 """Extract facts from ChemProt's abstracts, and the contexts of events from whole papers.
 
-    python benchmarks/extract.py DATA [signed|wordings|dozen|baseline|context ...] [--on valid]
+    python benchmarks/extract.py DATA [signed|wordings|dozen|grammar|baseline|context] [--on valid]
 
 DATA holds `texts/signed` and `texts/context`. All goes through the public calls, on their
 defaults. The calibration error is the mean gap between confidence and accuracy, over ten bins.
@@ -98,8 +98,9 @@ def signed(data: Path, on: str, part: str) -> Figures:
     if part == "dozen":
         draws = [train.groupby("label").sample(DOZEN // 3, random_state=n) for n in range(DRAWS)]
         return pd.DataFrame([extracted(few, train, test) for few in draws]).mean().to_dict()
-    examples = {"signed": lambda: train, "wordings": lambda: labelled_wordings(train)}
-    return extracted(examples[part]() if part in examples else None, train, test)
+    if part == "wordings":
+        return extracted(labelled_wordings(train), train, test)
+    return extracted({"signed": train, "grammar": None}[part], train, test)
 
 
 def context(data: Path) -> Figures:

@@ -2,8 +2,8 @@
 
     python benchmarks/extract_notes.py
 
-The notes are model-written and model-labelled, after the grammar was settled. Each is followed by
-its facts: + for an increase, - for a decrease.
+The notes are model-written and model-labelled. Each is followed by its facts: + for an increase,
+- for a decrease.
 """
 
 import json

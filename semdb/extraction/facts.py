@@ -74,7 +74,7 @@ def extract(
     ]
     result = pa.Table.from_pylist(rows, fact_table.FACTS)
     fact_table.write(library, name, result, f"extracted from {source.name}")
-    reading = f"The facts of {source.name}, by {len(taught):,} examples, are in the table {name}."
+    reading = f"The facts of {source.name} are in the table {name}."
     return Result(result, f"FROM {quote(name)}", _marks=_marks(result), _readings=[reading])
 
 
