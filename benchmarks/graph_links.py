@@ -85,7 +85,11 @@ def run(folder: Path, split: str, model: str | None, seconds: float | None) -> d
         times["Processor seconds"] = time.process_time() - began_on_processor
         with db._workspace.reading() as library:
             figures = measured(Network.of(Graph.of(library)), folder, split)
-    return {"Graph": folder.name, "Scorer": learned.model} | figures | times
+    return (
+        {"Graph": folder.name, "Scorer": learned.model, "Steps": str(learned.steps)}
+        | figures
+        | times
+    )
 
 
 def beside_peer(python: str, folder: Path, split: str) -> dict:

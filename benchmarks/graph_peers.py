@@ -24,7 +24,6 @@ from pykeen.models import ComplEx
 from pykeen.training import LCWATrainingLoop, TrainingCallback
 from pykeen.triples import TriplesFactory
 
-# The best of those tried on the validation files.
 SETTINGS = {"width": 256, "rate": 0.1, "penalty": 0.005, "batch": 256}
 EVERY, PATIENCE, MOST_EPOCHS = 3, 2, 150
 LEAST_GAIN = 0.001

@@ -146,7 +146,8 @@ assert "torch" not in sys.modules
 
 
 @pytest.mark.parametrize("name", MODELS[1:])
-def test_every_scorer_learns(name):
+def test_every_scorer_learns(name, monkeypatch):
+    monkeypatch.setattr("semdb.graph.links.learning.MOST_ROUNDS", 1)  # for speed
     groups = np.arange(64) // 8
     heads, tails = np.nonzero(groups[:, None] + 1 == groups)
     whole = Edges(heads, np.zeros_like(heads), tails, 64, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Iterable
 from itertools import islice
@@ -14,12 +15,13 @@ from semdb.graph.links.edges import Adjacency, Edges
 from semdb.graph.links.scorers import SCORERS, Embedding
 from semdb.graph.links.trainee import Trainee
 
-# In multiplications for scores, without a time budget.
-MOST_WORK = 1.5e12
+# In multiplications: for all scores without a time budget, and what even a short one costs.
+MOST_WORK, LEAST_WORK = 1.5e12, 256
 MOST_STEPS = 4000
 FEWEST_BETWEEN_CHECKS = 40
-GROWTH, LEAST_GAIN = 0.5, 0.002
-MOST_CHECKED, MOST_RIVALS = 3000, 8000
+# Checks are noisy, so one without gain does not end the training.
+GROWTH, LEAST_GAIN, PATIENCE = 0.35, 0.002, 2
+MOST_CHECKED, MOST_RIVALS = 5000, 6000
 CATCH_UP_SHARE, CATCH_UP_WEIGHT = 0.4, 1.5
 
 
@@ -30,33 +32,34 @@ class Training:
         self._effort = SCORERS[embedding.model].effort
 
     def fit(self, graph: Adjacency, held: Edges, whole: Adjacency, deadline: float) -> None:
-        """Learns `graph` until training for `GROWTH` longer gains little on the `held` edges."""
+        """Learns `graph` until the `held` edges gain little. Checks grow ever further apart."""
         batches, check = Batches(graph, self._effort), _Check(held, whole)
-        width = max(self.embedding.entities.shape[1], 256 // self._effort)
-        work = batches.runs * batches.candidates * width * self._effort
-        most = int(min(MOST_STEPS, MOST_WORK / work))
-        stream, best = batches.endless(self._random), -1.0
+        most = self._affordable(batches)
+        limit = most if deadline == np.inf else sys.maxsize
+        stream, best, waited = batches.endless(self._random), -1.0, 0
         with progress.task("Learning the graph", most) as advance:
-            while True:
+            while waited < PATIENCE:
                 steps = max(FEWEST_BETWEEN_CHECKS, batches.in_epoch, int(GROWTH * self.steps))
-                steps = steps if deadline < np.inf else min(steps, most - self.steps)
-                if not self._take(islice(stream, steps), deadline, advance) or self.steps == most:
+                self._take(islice(stream, min(steps, limit - self.steps)), deadline, advance)
+                if self.steps == limit or time.monotonic() > deadline:
                     return
-                if (found := check.mrr(self.embedding)) < best + LEAST_GAIN:
-                    return
-                best = found
+                found = check.mrr(self.embedding)
+                best, waited = (found, 0) if found >= best + LEAST_GAIN else (best, waited + 1)
 
     def catch_up(self, whole: Adjacency, seen: Adjacency, deadline: float) -> None:
-        """Goes on with every edge, giving more weight to those not `seen` before."""
+        """Goes on for as long again with every edge, favouring those not `seen` before."""
         heads, relations = (np.repeat(a, whole.sizes[:-1]) for a in (whole.heads, whole.relations))
         weights = np.where(seen.has(heads, relations, whole.tails), 1, CATCH_UP_WEIGHT)
-        stream = Batches(whole, self._effort, weights.astype(np.float32)).endless(self._random)
-        steps = int(CATCH_UP_SHARE * self.steps)
+        batches = Batches(whole, self._effort, weights.astype(np.float32))
+        steps = min(self.steps, int(CATCH_UP_SHARE * self._affordable(batches)))
         with progress.task("Learning the links held out", steps) as advance:
-            self._take(islice(stream, steps), deadline, advance)
+            self._take(islice(batches.endless(self._random), steps), deadline, advance)
 
-    def _take(self, batches: Iterable[Batch], deadline: float, advance: progress.Advance) -> bool:
-        """Whether there is time left afterwards."""
+    def _affordable(self, batches: Batches) -> int:
+        work = max(self.embedding.entities.shape[1] * self._effort, LEAST_WORK)
+        return int(min(MOST_STEPS, MOST_WORK / (batches.runs * batches.candidates * work)))
+
+    def _take(self, batches: Iterable[Batch], deadline: float, advance: progress.Advance) -> None:
         count = len(self.embedding.entities)
         for batch in batches:
             self._trainee.step(batch)
@@ -68,7 +71,6 @@ class Training:
             if self.steps % (2 + count // (4 * len(batch.heads))) == 0:
                 self._trainee.settle()
         self._trainee.settle()
-        return time.monotonic() <= deadline
 
 
 class _Check:
