@@ -34,6 +34,21 @@ QUERIES = {
         SELECT DISTINCT note, SIMILARITY(note, 'rust') FROM work_orders
         ORDER BY similarity DESC LIMIT 3""",
 }
+QUESTIONS = {
+    "Or ask in English. Each answer says how the question was read:": (
+        f"What is the weather at {TOWER}?"
+    ),
+    "A count gives the recorded figure, and the estimate beside it:": (
+        "How many towers in France are in poor condition?"
+    ),
+    "Rows that match through a prediction come after the recorded ones:": (
+        "Which wooden towers in a rainy location are in poor condition?"
+    ),
+    "A vague word gets a bar, and the answer states it:": (
+        "Give me every asset installed in a location with a high population"
+    ),
+    "A word that cannot be placed is never dropped:": "Which towers in Leeds are insured?",
+}
 
 
 def tell(say: Callable[[str], None]) -> None:
@@ -43,6 +58,8 @@ def tell(say: Callable[[str], None]) -> None:
             say(str(outcome()))
         except SpaceUnavailable as error:  # with no model, SIMILARITY cannot work and the rest can
             say(f"({error})")
+        except semdb.QuestionError as error:
+            say(f"QuestionError: {error}")
 
     with tempfile.TemporaryDirectory() as folder, semdb.connect(Path(folder) / "grid.duckdb") as db:
         step(
@@ -57,6 +74,8 @@ def tell(say: Callable[[str], None]) -> None:
         )
         for words, query in QUERIES.items():
             step(words, f'db.sql("""{dedent(query)}""")', partial(db.sql, query))
+        for words, question in QUESTIONS.items():
+            step(words, f'db.ask("{question}")', partial(db.ask, question))
         step(
             "Backfill writes the predictions that are sure enough, and logs each one.",
             'db.backfill("towers", "condition")',

@@ -67,6 +67,8 @@ def _denials(draft: Draft, part: Placed, scope: list[Placed]) -> Options[Conditi
     tables = dict.fromkeys([*things, *(home for each in where for home in homes(each))])
     tested = {test.term for each in where for test in compares(each)}
     for noun, place in _anchors(draft, part):
+        if place == "nearest" and not things and filters.subject(draft).home in tables:
+            continue
         about = f"denied of the {place} {type(noun).__name__}"
         if where and all(draft.is_to_one(noun.home, table) for table in tables):
             denied = where[0].part if isinstance(where[0], Not) else Not(where[0])

@@ -26,12 +26,13 @@ class Mentions:
     def __init__(self, linker: Linker, question: Question, hops: bool) -> None:
         self.linker, self.question = linker, question
         figures, values = list(numbers(question)), list(linker.values.mentions(question))
-        names = _less_plain_links(linker.catalog, list(linker.names.mentions(question)))
+        names = _less_idle(linker.catalog, list(linker.names.mentions(question)))
         items = [*operators(question), *figures, *periods(question, figures), *values]
-        items += [
-            *linker.names.opposites(question),
-            *(linker.hops.mentions(question) if hops else ()),
-        ]
+        items += linker.names.opposites(question)
+        # What a table holds comes before what is predicted for it.
+        held = {(item.span, item.meaning.home) for item in values if item.is_exact}
+        beyond = linker.hops.mentions(question) if hops else ()
+        items += (item for item in beyond if (item.span, item.meaning.home) not in held)
         self.joints = self._joints(names, values)
         self.placed = _covered([*items, *(item for item in names if item.doubt != "loose")])
         """The tokens that have a plain meaning."""
@@ -115,15 +116,16 @@ class Mentions:
                     yield Item.of(at, at + 1, "table", Rows(table), "any table")
 
 
-def _less_plain_links(catalog: Catalog, names: list[Item]) -> list[Item]:
-    """Where "site" names the table, the one column that links to it adds no reading."""
-    tables = {(i.span, i.meaning.home) for i in names if i.symbol == "table" and i.is_exact}
+def _less_idle(catalog: Catalog, names: list[Item]) -> list[Item]:
+    """Where "site" names a table, its synonyms and the one link to it add no reading."""
+    tables = {i.span: i.meaning.home for i in names if i.symbol == "table" and i.is_exact}
 
     def is_idle(item: Item) -> bool:
         link = catalog.link_of(item.meaning) if item.symbol == "column" else None
-        return bool(link and (item.span, link.parent) in tables and catalog.is_only_way(link))
+        is_link = link and link.parent == tables[item.span] and catalog.is_only_way(link)
+        return item.doubt == "loose" or bool(is_link)
 
-    return [item for item in names if not is_idle(item)]
+    return [item for item in names if item.span not in tables or not is_idle(item)]
 
 
 def _covered(items: list[Item]) -> set[int]:

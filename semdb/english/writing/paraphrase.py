@@ -96,6 +96,8 @@ def _condition(condition: Condition, home: str) -> str:
             return f"({text})"
         case Some(_, tables, where):
             return f"there are {tables[0]}" + f" with ({_all(where, tables[0])})" * bool(where)
+        case Not(Compare(term, "in", (_, _, *_) as values)):
+            return f"{_term(term, home)} is neither {' nor '.join(map(repr, values))}"
         case Not(Some() as some):
             return _condition(some, home).replace("there are", "there are no", 1)
         case Not(Compare(term, op) as test) if (
