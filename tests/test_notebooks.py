@@ -92,6 +92,20 @@ def test_a_prediction_has_its_confidence_and_evidence_on_hover(db):
     assert result.fetchall()[1][1] in predicted[0].get("title")
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        'SELECT PREDICT(grade) FROM "<t>" WHERE id = 91',
+        'SELECT grade FROM "<t>" PREDICT grade WHERE id = 91',
+        """WITH c AS (SELECT id, PREDICT(grade) AS g FROM "<t>")
+            SELECT upper(g) FROM c WHERE id = 91 UNION ALL SELECT 'x'""",
+    ],
+)
+def test_evidence_is_on_hover_without_being_asked_for(db, query):
+    [(evidence,)] = db.sql('SELECT EVIDENCE(grade) FROM "<t>" WHERE id = 91')
+    assert evidence in shown(db.sql(query)).find(".//td/span").get("title")
+
+
 def test_the_map_shows_where_the_gaps_are(db):
     gaps = shown(db.describe()).findall(".//rect[title]")
     assert [float(gap.get("x")) for gap in gaps] == list(range(180, 200, 2))

@@ -42,6 +42,7 @@ class Result:
     _readings: Sequence[str] = ()
     reading: str = ""
     """How the question was read, if it was one in English."""
+    _evidence: dict[int, pa.ChunkedArray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, relation: duckdb.DuckDBPyRelation | None, sql: str) -> Result:
@@ -67,8 +68,10 @@ class Result:
 
         return cls(pa.concat_tables([part._table for part in parts]))
 
-    def marked(self, marks: list[str | bool], hidden: str, readings: list[str]) -> Result:
-        """Without its hidden columns, some of which mark the others."""
+    def marked(
+        self, marks: list[str | bool], hidden: str, readings: list[str], evidence: list[str | bool]
+    ) -> Result:
+        """Without its hidden columns, some of which mark the others or hold their evidence."""
         shown = [i for i, name in enumerate(self.columns) if not name.startswith(hidden)]
         rows = self._table.select(shown)
         # Where the columns could not be traced, any of them may hold predictions.
@@ -79,7 +82,9 @@ class Result:
             if mark
         }
         types = self._types and [self._types[i] for i in shown]
-        return Result(rows, self.sql, types, found, readings)
+        whys = {i: self._table[name] for i, name in enumerate(evidence) if isinstance(name, str)}
+        whys = whys if len(evidence) == len(shown) else {}
+        return Result(rows, self.sql, types, found, readings, _evidence=whys)
 
     @property
     def columns(self) -> list[str]:
@@ -161,8 +166,8 @@ class Result:
 
     def evidence(self, most: int) -> dict[int, list[str | None]]:
         """For showing: by column, why its first cells were predicted, where that is known."""
-        found, names = {}, self.columns
-        for place in self._marks:
+        found, names = dict(self._evidence), self.columns
+        for place in self._marks.keys() - found.keys():
             for name in ("evidence", f"{names[place]}_evidence"):
                 if name in names and (name != "evidence" or len(self._marks) == 1):
                     found[place] = self._table[names.index(name)]

@@ -172,6 +172,7 @@ class Forms:
         found = hidden(form)
         if form == "predict":
             found.meta["mark"] = lambda: hidden("mark")
+            found.meta["evidence"] = lambda: hidden("evidence")
         elif form == "predict_range":
             found.meta["mark"] = lambda: hidden("range mark")
         return found
@@ -188,6 +189,7 @@ class Forms:
 
         value = hidden("predict")
         value.meta["mark"] = lambda: hidden("mark")
+        value.meta["evidence"] = lambda: hidden("evidence")
         name = (self.scopes.names(target.source) or [])[
             self.scopes.place(target.source, target.name) or 0
         ]

@@ -15,6 +15,7 @@ from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql import LONGEST_QUERY, TOO_LONG
 from semdb.sql.copies import already_exists, trace_copy
+from semdb.sql.evidence import Evidence
 from semdb.sql.forms import USAGE, Forms
 from semdb.sql.functions import FORMS, Functions
 from semdb.sql.marks import Marks
@@ -102,11 +103,14 @@ def _run(
 
 def _answer(statement: Statement, forms: Forms, predicts: bool) -> Result:
     library, tree, marks = forms.scopes.library, forms.scopes.tree, []
+    evidence: list[str | bool] = []
     query = tree.expression if isinstance(tree, exp.Create) else tree
     if predicts:
         forms.rewrite()
         if isinstance(query, exp.Query) and not statement.explain:
             marks = Marks(forms).of_result(query.unnest())
+            if query is tree and any(isinstance(mark, str) for mark in marks):
+                evidence = Evidence(forms).of_result(query.unnest())
         forms.finish()
     look_up_similarities(tree, forms.probes, library.space)
 
@@ -116,7 +120,7 @@ def _answer(statement: Statement, forms: Forms, predicts: bool) -> Result:
     if predicts and isinstance(tree, exp.Create):
         trace_copy(library, tree, marks)
     elif predicts and isinstance(tree, exp.Query | exp.Pivot) and not statement.explain:
-        result = result.marked(marks, HIDDEN, list(forms.explanations))
+        result = result.marked(marks, HIDDEN, list(forms.explanations), evidence)
     return result
 
 
