@@ -25,7 +25,7 @@ def would_help(graph: Adjacency) -> bool:
 def condensed(name_vectors: NameVectors | None) -> np.ndarray | None:
     """Unit vectors along the names' main axes. The unnamed keep their zeros."""
     vectors = name_vectors() if name_vectors else None
-    if vectors is None or not (named := vectors.any(axis=1)).any():
+    if vectors is None or not (named := np.count_nonzero(vectors, axis=1) > 0).any():
         return None
     centred = (vectors - vectors[named].mean(axis=0, dtype=np.float32)) * named[:, None]
     short = centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -WIDTH - 1 : -1]
