@@ -260,20 +260,35 @@ class Database:
         *,
         entities: Any = None,
         context: Any = None,
-        **options: Any,
+        name: str | None = None,
+        document: str | None = None,
+        min_confidence: float = 0.3,
     ) -> Result:
-        """Facts from free text: head, relation, tail, context, confidence and sentence."""
+        """Facts from free text: head, relation, tail, context, confidence and sentence.
+
+        They are kept in the table `name`. `document` is a column that joins rows into one text.
+        """
         from semdb.extraction import extract
 
         with self._workspace.writing() as library:
-            return extract(library, table, column, examples, entities, context, **options)
+            return extract(
+                library,
+                table,
+                column,
+                examples,
+                entities,
+                context,
+                name=name,
+                document=document,
+                min_confidence=min_confidence,
+            )
 
-    def wordings(self, table: str, column: str, *, entities: Any = None, **options: Any) -> Result:
+    def wordings(self, table: str, column: str, *, entities: Any = None) -> Result:
         """The ways in which a column's text words its pairs of entities, most frequent first."""
         from semdb.extraction import wordings
 
         with self._workspace.reading() as library:
-            return wordings(library, table, column, entities, **options)
+            return wordings(library, table, column, entities)
 
     def contradictions(self) -> Result:
         """Pairs of extracted facts with opposite signs, and whether context explains them."""

@@ -23,14 +23,19 @@ def db(tmp_path_factory):
     rows = [f"{id}\t{id.title()}\t{kind}\n" for kind, ids in KINDS.items() for id in ids.split()]
     labels.write_text("".join(rows))
     with semdb.connect() as db:
-        db.load([tuple(edge.split()) for edge in EDGES.split(",")], "edges", triples=True, labels=labels)
+        db.load(
+            [tuple(edge.split()) for edge in EDGES.split(",")], "edges", triples=True, labels=labels
+        )
         yield db
 
 
 @pytest.mark.parametrize(
     ("question", "names"),
     [
-        ("Which drugs cause shortness of breath and treat a disease associated with COX2?", "Naproxen"),
+        (
+            "Which drugs cause shortness of breath and treat a disease associated with COX2?",
+            "Naproxen",
+        ),
         ("What are the side effects of naproxen?", "Dyspnoea Nausea"),
         ("Which genes does aspirin bind?", "Cox1 Cox2"),
         ("Which diseases are treated by asprin?", "Migraine"),

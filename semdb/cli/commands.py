@@ -10,7 +10,16 @@ from typing import Any
 import click
 
 import semdb
-from semdb.cli.options import LEARNING, formatted, learning, reading, space, terms, tolerance
+from semdb.cli.options import (
+    LEARNING,
+    entities,
+    formatted,
+    learning,
+    reading,
+    space,
+    terms,
+    tolerance,
+)
 from semdb.cli.prompt import converse
 from semdb.cli.terminal import Program, note, show, show_reports
 
@@ -31,6 +40,14 @@ def _open_to_change(database: str, **options: Any) -> semdb.Database:
             f"`semdb load NAME.duckdb {database}`, or get a filled copy with `semdb fill`."
         )
     return _open(database, **options)
+
+
+def _examples(file: str | None, **reading: Any) -> semdb.Result | None:
+    if file is None:
+        return None
+    with semdb.connect() as source:
+        source.load(file, "examples", **reading)
+        return source.sql("FROM examples")
 
 
 @click.group(cls=Program)
@@ -55,6 +72,8 @@ def demo() -> None:
 @click.argument("files", nargs=-1, required=True)
 @click.option("--name", help="The table's name, for a file of one table.")
 @click.option("--if-exists", type=click.Choice(["error", "replace", "append"]), default="error")
+@click.option("--triples", is_flag=True, help="Read the files as head, relation, tail.")
+@click.option("--labels", help="A file that names the entities of the triples.")
 @reading
 @formatted
 def load(database: str, files: tuple[str, ...], format: str, **options: Any) -> None:
@@ -274,16 +293,71 @@ def teach(
     **how: Any,
 ) -> None:
     """Teach the relation NAME from PAIRS, a file of two columns with a header, or from labels."""
-    options, examples = {key: how.pop(key) for key in LEARNING}, None
-    if pairs:
-        with semdb.connect() as source:
-            source.load(pairs, "pairs", **how)
-            examples = source.sql("FROM pairs")
+    options = {key: how.pop(key) for key in LEARNING}
+    examples = _examples(pairs, **how)
     with _open_to_change(database, **options) as db:
         relation = db.teach(name, examples, labels=labels or None)
         if heads:
             show(relation.predict(heads), format)
     note(f"Taught {name}. Use it in a path: PREDICT(column.{name}).")
+
+
+@main.command()
+@click.argument("database")
+@click.argument("table")
+@click.argument("column")
+@click.argument("examples", required=False)
+@entities
+@click.option("--context", multiple=True, help="A name or a column. May be repeated.")
+@click.option("--document", help="A column whose value joins rows into one document.")
+@click.option("--name", help="The table to write. Default: TABLE_COLUMN_facts.")
+@click.option("--min-confidence", type=float, default=0.3, show_default=True)
+@learning
+@formatted
+def extract(
+    database: str, table: str, column: str, examples: str | None, format: str, **how: Any
+) -> None:
+    """Find facts in a COLUMN of text. EXAMPLES is a file of sentence, head, tail and label."""
+    options, given = {key: how.pop(key) for key in LEARNING}, _examples(examples)
+    with _open_to_change(database, **options) as db:
+        facts = db.extract(table, column, given, entities=how.pop("entities") or None, **how)
+    show(facts, format)
+    note(facts.explain())
+
+
+@main.command()
+@click.argument("source")
+@click.argument("table")
+@click.argument("column")
+@entities
+@reading
+@formatted
+def wordings(
+    source: str, table: str, column: str, entities: tuple[str, ...], format: str, **options: Any
+) -> None:
+    """List how a COLUMN words its pairs. Label the CSV, and give it to `semdb extract`."""
+    with _open(source, **options) as db:
+        show(db.wordings(table, column, entities=entities or None), format)
+
+
+@main.command()
+@click.argument("database")
+@formatted
+def contradictions(database: str, format: str) -> None:
+    """List extracted facts with opposite signs, and whether context explains them."""
+    with _open(database) as db:
+        show(db.contradictions(), format)
+
+
+@main.command("learn-graph")
+@click.argument("database")
+@click.option("--model", help="A scorer, or query2box. Default: the one that measures best.")
+@click.option("--seconds", type=float, help="A time budget.")
+@learning
+def learn_graph(database: str, model: str | None, seconds: float | None, **options: Any) -> None:
+    """Train link prediction now, rather than on the first MATCH."""
+    with _open(database, **options) as db:
+        click.echo(db.learn_graph(model, seconds=seconds))
 
 
 @main.command()

@@ -58,6 +58,9 @@ reading = _options(
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     click.option("--header-row", type=int, help="The row of column names; 0 for none."),
 )
+entities = click.option(
+    "--entity", "entities", multiple=True, help="A name, or TABLE.COLUMN. May be repeated."
+)
 tolerance = click.option(
     "--tolerance", type=float, help="How near a number, or in days a date, must be."
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import semdb
-from semdb.demo.utility import make
+from semdb.demo.utility import lesson, make
 from semdb.space import SpaceUnavailable
 
 TOWER = "TWR-89047882"
@@ -92,3 +92,13 @@ def tell(say: Callable[[str], None]) -> None:
             lambda: db.backfill("towers", "location.weather"),
         )
         step("And each run can be taken back.", "db.undo()", db.undo)
+        step(
+            "A dozen example sentences turn the crews' notes into facts.",
+            'db.extract("work_orders", "note", examples, entities=..., context="sites.terrain")',
+            lambda: db.extract("work_orders", "note", **lesson(), context="sites.terrain"),
+        )
+        step(
+            "The zinc primer both cuts and raises rust. The terrain explains it.",
+            "db.contradictions()",
+            db.contradictions,
+        )

@@ -46,7 +46,11 @@ def likeliest(chances: list[float], outline_of: Callable[[int], set[int]]) -> in
     for place, (mass, agrees) in enumerate(zip(masses, agreeing, strict=True)):
         against = [other for other, agreed in zip(masses, agrees, strict=True) if not agreed]
         if mass >= LIKELY and max(against, default=0) < AS_GOOD * mass:
-            return place
+            # Of about equal readings, the one that shows more leaves less to doubt.
+            near = [
+                at for at in range(len(rivals)) if agrees[at] and rivals[at] >= rivals[place] / 2
+            ]
+            return max(near, key=lambda at: len(outlines[at]))
     return None
 
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from semdb.english.composing.compose import compose
 from semdb.english.composing.display import displayed
 from semdb.english.composing.draft import Draft, Misfit, Placed
+from semdb.english.linking.item import Item
 from semdb.english.linking.mentions import Mentions
 from semdb.english.meaning import Field, Query, field_of
 from semdb.english.parsing.chart import clauses
 from semdb.english.parsing.search import Sequence, join_score, sequences
 from semdb.english.weights import Features, score
 
-MOST_DRAFTS, MARGIN = 45, 6.0
+MOST_DRAFTS, MARGIN, EFFORTS = 45, 6.0, (1, 4)
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,23 @@ class Reading:
 
 
 def readings(mentions: Mentions) -> list[Reading]:
-    catalog, joints = mentions.linker.catalog, mentions.joints
-    found = sequences(clauses(catalog, mentions.items, joints), joints, catalog.joins)
-    queue = [(-sequence.score, place, ()) for place, sequence in enumerate(found)]
+    """The search is widened where it finds nothing that beats declining."""
+    items = clauses(mentions.linker.catalog, mentions.items, mentions.joints)
+    for effort in EFFORTS:
+        found = _search(mentions, items, effort)
+        if found and found[0].score > 0:
+            break
+    return found
+
+
+def _search(mentions: Mentions, items: list[Item], effort: int) -> list[Reading]:
+    found = sequences(items, mentions.joints, mentions.linker.catalog.joins, effort)
+    queue: list[tuple[float, int, tuple[int, ...]]] = [
+        (-sequence.score, place, ()) for place, sequence in enumerate(found)
+    ]
     best: dict[Query, Reading] = {}
     highest = float("-inf")
-    for _ in range(MOST_DRAFTS):
+    for _ in range(MOST_DRAFTS * effort):
         if not queue or -queue[0][0] < highest - MARGIN:
             break
         cost, place, script = heapq.heappop(queue)
@@ -43,7 +55,7 @@ def readings(mentions: Mentions) -> list[Reading]:
             if reading.score >= best.get(reading.query, reading).score:
                 best[reading.query] = reading
         for loss, other in untried:
-            heapq.heappush(queue, (cost + loss, place, other))  # type: ignore[misc]
+            heapq.heappush(queue, (cost + loss, place, other))
     return sorted(best.values(), key=lambda reading: -reading.score)
 
 

@@ -153,7 +153,7 @@ class Result:
             lines.append(
                 f"{self.columns[place]}: {count:,} of {len(self):,} cells rest on predictions"
             )
-        return "\n".join(lines) or "Nothing was predicted: DuckDB ran the query as it stands."
+        return "\n".join(lines) or "Nothing was predicted."
 
     def cells(self, most: int | None = None) -> Iterator[list[tuple[str | None, float | None]]]:
         """For showing: each cell of the first rows as text, with its mark."""

@@ -128,7 +128,11 @@ def _date_parts(draft: Draft, part: Placed, name: str) -> Options[Field]:
 
 def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:
     catalog = draft.catalog
-    if asked.scale or asked.word == "when":
+    if asked.scale and asked.scale.name == "age":
+        for term, features in _scaled(draft, part, asked.scale, "asked"):
+            is_date = isinstance(term, Field) and kind_of(catalog, term) in TIMED
+            yield part_of(term, "age") if isinstance(term, Field) and is_date else term, features
+    elif asked.scale or asked.word == "when":
         yield from _scaled(draft, part, asked.scale or scale_called("time"), "asked")
     elif asked.word == "where":
         places = word_set("thesaurus", "places")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from semdb.english.composing.draft import Draft, Misfit, Placed
-from semdb.english.meaning import Compare, Field, Not, Rows, field_of
+from semdb.english.meaning import Aggregate, Compare, Field, Not, Rows, field_of
 from semdb.english.parsing.clauses import Marker, Noun, Show, ShowImplied, Test
 
 _LISTING = frozenset(("and", "stop", "their", "ask", "of", "or", "but"))
@@ -59,12 +59,35 @@ def _fits(draft: Draft, part: Placed) -> bool:
             # The staff who "report to Kim" are not those called Kim.
             labels = draft.catalog.labels(owner.home)
             return not any(test.term in labels and test.op == "in" for test in part.tests)
+        case Show(Field()) if (
+            part.is_verbal and not before and after and after[0].joint.name != "of"
+        ):
+            return False  # "patients born in"
+        case Show(Field(kind="date" | "flag")) if not before and "who" in part.joint.kinds:
+            return False
         case Show(Field() | Rows()):
-            is_clause = part.is_verbal and before and isinstance(before[0].term, Rows)
-            return not _upstages(part, before) and not (is_clause and part.joint.name == "none")
+            return not (_describes(part, before) or _upstages(part, before))
+        case Show(Aggregate("count", None)) if _counts_what_is_shown(after):
+            return False
         case Show():
             return bool(before) or "who" not in part.joint.kinds
     return True
+
+
+def _counts_what_is_shown(after: list[Placed]) -> bool:
+    """In "how many different cities", the cities are counted, and not listed."""
+    adjacent = takewhile(lambda other: other.joint.name == "none", after)
+    return any(isinstance(other.clause, Show) for other in adjacent)
+
+
+def _describes(part: Placed, before: list[Placed]) -> bool:
+    """In "towers in cities with ...", the cities only say which towers are meant."""
+    run = [part, *takewhile(lambda other: not isinstance(other.clause, Show), before)]
+    earlier = [other.term for other in before[len(run) - 1 :][:1] or before[:1]]
+    is_listed = any(other.joint.kinds & {"and", "stop", "their"} for other in run)
+    joint = part.joint.name
+    is_clause = joint in ("in", "verb", "with") or (part.is_verbal and joint == "none")
+    return is_clause and not is_listed and any(isinstance(term, Rows) for term in earlier)
 
 
 def _upstages(part: Placed, before: list[Placed]) -> bool:

@@ -39,7 +39,7 @@ class Mentions:
 
         loose = [span for span in spans(question) if self._is_loose(*span)]
         nouns = {i.start for i in (*names, *values) if i.symbol != "column" and not i.doubt}
-        items += [*names, *linker.values.loose(question, loose), *self._things()]
+        items += [*names, *linker.values.loose(question, loose), *self._things(names)]
         self.named = _covered(items)
         """Those, and the tokens that have a loose one."""
         items += list(self._strings(items, loose))
@@ -109,9 +109,11 @@ class Mentions:
             if form == "quoted":
                 yield Item.of(start, end, "quoted", question.span(start, end))
 
-    def _things(self) -> Iterator[Item]:
+    def _things(self, names: list[Item]) -> Iterator[Item]:
+        """An "asset" may be a row of any table, if it is no word for one of them."""
+        taken = self.placed | _covered([item for item in names if item.symbol == "table"])
         for at, token in enumerate(self.question.tokens):
-            if token.base in word_set("lexicon", "harmless", "things") and at not in self.placed:
+            if token.base in word_set("lexicon", "harmless", "things") and at not in taken:
                 for table in self.linker.catalog.tables:
                     yield Item.of(at, at + 1, "table", Rows(table), "any table")
 

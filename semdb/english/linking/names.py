@@ -79,9 +79,8 @@ class Names:
                         is_close = all(kind.endswith((*CLOSE, "'")) for kind in kinds)
                         is_whole = name.own <= matched
                         item.doubt = "loose" if not is_close else "" if is_whole else "partial"
-                        item.is_verbal = (
-                            is_participle(question.tokens[start].key) and end - start <= 2
-                        )
+                        item.is_verbal = _is_verbal([t.key for t in question.tokens[start:end]])
+
                         yield item
 
     def opposites(self, question: Question) -> Iterator[Item]:
@@ -176,6 +175,11 @@ def likeness(word: str, other: str) -> str | None:
     if not is_whole(other) and not is_proper and 1 < len(other) <= 4 and other[0] == word[0]:
         return "contraction" if all(letter in letters for letter in other) else None
     return "compound" if len(word) > 4 and other.endswith(base(word)) else None
+
+
+def _is_verbal(words: list[str]) -> bool:
+    """As "hired" and "born in a country" are, and "opening year" is not."""
+    return is_participle(words[0]) and (len(words) == 1 or any(map(joint_of, words)))
 
 
 def _differ(word: str, other: str) -> bool:

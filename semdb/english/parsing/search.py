@@ -24,7 +24,7 @@ from semdb.english.parsing.clauses import (
 )
 from semdb.english.weights import Features, score
 
-BEAM, MOST_SEQUENCES, MARGIN, MOST_TABLES = 12, 24, 7.0, 5
+BEAM, MOST_SEQUENCES, MARGIN, MOST_TABLES = 12, 24, 6.0, 5
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ class Sequence:
         return [*self.before.steps(), self] if self.before else []
 
 
-def sequences(items: list[Item], joints: Joints, joins: Joins) -> list[Sequence]:
+def sequences(items: list[Item], joints: Joints, joins: Joins, effort: int) -> list[Sequence]:
     """The last step of each has no item: it is the end of the question."""
     length = len(joints.excuses)
     starting: dict[int, list[tuple[Item | None, str, str]]] = defaultdict(list)
@@ -55,14 +55,14 @@ def sequences(items: list[Item], joints: Joints, joins: Joins) -> list[Sequence]
     starting[length].append((None, "end", ""))
     ending: dict[int, list[Sequence]] = defaultdict(list, {0: [Sequence()]})
     for at in range(length + 1):
-        beam = _best(ending[at], BEAM)
+        beam = _best(ending[at], BEAM * effort, MARGIN + effort)
         for start in range(at, length + 1) if beam else ():
             if (joint := joints.between(at, start)) is None:
                 break
             for following, kind, home in starting[start]:
                 longer = _extended(beam, joint, following, kind, home, joins)
                 ending[following.end if following else length + 1] += longer
-    return _best(ending[length + 1], MOST_SEQUENCES)
+    return _best(ending[length + 1], MOST_SEQUENCES * effort, MARGIN + effort)
 
 
 def tree_features(links: int, siblings: int) -> Features:
@@ -134,13 +134,13 @@ def _kind(clause: Clause) -> str:
     return type(clause).__name__.lower().removeprefix("implied")
 
 
-def _best(found: list[Sequence], most: int) -> list[Sequence]:
+def _best(found: list[Sequence], most: int, margin: float) -> list[Sequence]:
     """Of those with the same clauses, only the best is kept."""
     best: list[Sequence] = []
     seen = set()
     for sequence in nlargest(4 * most, found, key=lambda sequence: sequence.score):
         key = tuple(step.item.meaning for step in sequence.steps() if step.item)
-        if len(best) == most or (best and sequence.score < best[0].score - MARGIN):
+        if len(best) == most or (best and sequence.score < best[0].score - margin):
             break
         if key not in seen:
             seen.add(key)
