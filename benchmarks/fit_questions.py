@@ -35,6 +35,8 @@ from semdb.sql import run
 
 MOST_READINGS, MOST_ROWS, FOLDS, FEWEST_DATABASES = 8, 501, 4, 3
 PULL, SMALLEST_CHANGE = 3.0, 0.05
+# Too few questions have a hop that is a wrong reading, so fitting would only ever reward them.
+FIXED = ("hop ", "fact of", "taught")
 DROPPED_SHARE = 0.15
 WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}
 
@@ -158,7 +160,11 @@ class Problem:
             away = weights - self.prior
             return -np.log(right) @ counts + PULL * away @ away / 2, self.x.T @ pull + PULL * away
 
-        return minimize(loss, self.prior, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+        bounds = [
+            (prior, prior) if name.startswith(FIXED) else (None, None)
+            for name, prior in zip(self.names, self.prior, strict=True)
+        ]
+        return minimize(loss, self.prior, jac=True, bounds=bounds, options={"maxiter": 150}).x
 
 
 def outcome(ranked):

@@ -124,9 +124,19 @@ def _paired(draft: Draft, tests: Tests) -> tuple[Condition, ...]:
     for part, condition in tests:
         if found and _exclude_each_other(found[-1], condition, draft.marked("both")):
             found[-1] = draft.choose(_pairings(draft, part, found[-1], condition))
+        elif found and _pins_and_bounds(found[-1], condition):
+            raise Misfit
         else:
             found.append(condition)
     return tuple(dict.fromkeys(found))
+
+
+def _pins_and_bounds(one: Condition, other: Condition) -> bool:
+    """Nobody asks for a height of 40 that is also over 30."""
+    match one, other:
+        case Compare(term, op), Compare(same, other_op) if term == same:
+            return "=" in (op, other_op) and bool({op[0], other_op[0]} & {"<", ">"})
+    return False
 
 
 def _either(one: Condition, other: Condition) -> Condition:

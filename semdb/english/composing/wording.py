@@ -86,7 +86,7 @@ def _describes(part: Placed, before: list[Placed]) -> bool:
     earlier = [other.term for other in before[len(run) - 1 :][:1] or before[:1]]
     is_listed = any(other.joint.kinds & {"and", "stop", "their"} for other in run)
     joint = part.joint.name
-    is_clause = joint in ("in", "verb", "with") or (part.is_verbal and joint == "none")
+    is_clause = joint in ("in", "verb", "with", "by") or (part.is_verbal and joint == "none")
     return is_clause and not is_listed and any(isinstance(term, Rows) for term in earlier)
 
 

@@ -21,6 +21,8 @@ from semdb.tables.quoting import quote
 from semdb.world.climate import described
 
 SAMPLE, MOST_ROWS, LONGEST_PHRASE = 300, 50_000, 4
+SHORTEST_NAME, LONGEST_NAME = 5, 30
+SURE_OF_NAMES, SURE_OF_CODES = 0.4, 0.85
 _NOT_OF = {"city": {"capital"}, "region": {"capital", "population", "region"}}
 _NOT_OF["country"] = {"country", "region"}
 _PLACES = {"citi": "city", "town": "city", "countri": "country", "place": "any", "location": "any"}
@@ -104,11 +106,12 @@ class Hops:
         """The columns that hold cities, regions or countries."""
         found = {}
         for field, profile in self._catalog.profiles.items():
-            if profile.column.kind == "text" and field.kind == "text" and profile.length < 30:
-                names = pa.array(self._sample(field), pa.string())
-                places = len(names) and world.link(names, title=field.column)
-                # Home-made codes often look like those of regions.
-                if places and not (profile.is_code and places.kind == "region"):
+            is_name = profile.column.kind == field.kind == "text" and profile.length < LONGEST_NAME
+            names = pa.array(self._sample(field) if is_name else [], pa.string())
+            if len(names) and (places := world.link(names, title=field.column)):
+                sure = places.fact("country")["confidence"].fill_null(0).to_numpy().mean()
+                # Some home-made codes are bound to be those of places too.
+                if sure >= (SURE_OF_CODES if profile.length < SHORTEST_NAME else SURE_OF_NAMES):
                     found[field] = places.kind
         return found
 

@@ -177,6 +177,10 @@ def likeness(word: str, other: str) -> str | None:
     return "compound" if len(word) > 4 and other.endswith(base(word)) else None
 
 
+def _is_past(word: str) -> bool:
+    return is_participle(word) and not word.endswith("ing")
+
+
 def _is_verbal(words: list[str]) -> bool:
     """As "hired" and "born in a country" are, and "opening year" is not."""
     return is_participle(words[0]) and (len(words) == 1 or any(map(joint_of, words)))
@@ -204,6 +208,9 @@ def _runs(
         at, matched, kinds = stack.pop()
         if at == len(question):
             continue
+        # In "patients born in", the table is no part of the column's name.
+        if matched and matched.isdisjoint(name.words) and _is_past(question.tokens[at].key):
+            continue
         for end, words, kind in steps[at]:
             if matched.isdisjoint(words) and all(w in name.words + name.owner for w in words):
                 role = "owner" if name.own.isdisjoint(words) else name.symbol
@@ -212,7 +219,8 @@ def _runs(
                 # A table's name after its column is a phrase of its own.
                 if not matched or words[0] in name.words:
                     yield run
-        if matched and question.tokens[at].key in _WITHIN_NAMES:
+        within = _WITHIN_NAMES if matched.intersection(name.words) else ("'s",)
+        if matched and question.tokens[at].key in within:
             stack.append((at + 1, matched, (*kinds, f"name with '{question.tokens[at].key}'")))
 
 

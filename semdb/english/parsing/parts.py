@@ -17,6 +17,8 @@ class Parts:
     catalog: Catalog
     symbols: tuple[str, ...]
     meanings: list[Any]
+    is_compound: bool
+    """Whether its last part follows as in "tower height" or "tower's height", and is no verb."""
 
     def get(self, *symbols: str) -> Any:
         """The meaning of the first part that has one of these symbols, if any does."""

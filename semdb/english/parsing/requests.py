@@ -92,7 +92,9 @@ def sort(parts: Parts) -> Made:
     if ways or "sort" in parts.symbols:
         descending = "down" in ways if ways else None
         kind = kind_of(parts.catalog, term) if term else "implied field"
-        yield Sort(term, descending, "alphabet" in parts.symbols), f"sort by a {kind}"
+        is_bare = not ways and parts.get("sort") == "by"
+        features = [f"sort by a {kind}", *[f"sort by a {kind}, with 'by' alone"] * is_bare]
+        yield Sort(term, descending, "alphabet" in parts.symbols), *features
 
 
 def sort_between(parts: Parts) -> Made:

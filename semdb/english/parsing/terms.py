@@ -23,6 +23,8 @@ def full_name(parts: Parts) -> Made:
 def column_of(parts: Parts) -> Made:
     field, table = parts.get("column"), parts.get("table")
     link = parts.catalog.link_of(field)
+    if (parts.symbols[0] == "table" or "suffix" in parts.symbols) and not parts.is_compound:
+        return
     if "naming" in parts.symbols and field.kind != "text":
         return
     if table is None or table.home == field.home:
