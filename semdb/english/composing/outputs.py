@@ -39,11 +39,19 @@ def asked_for(draft: Draft) -> tuple[Term, ...]:
     for term in [term for term in outputs if isinstance(term, Rows) and term.home in described]:
         if any(other.home == term.home for other in outputs[: outputs.index(term)]):
             raise Misfit
-        if draft.either("rows are shown by their fields", f"first: {outputs[0] == term}"):
+        is_first = f"first: {outputs[0] == term}"
+        if _is_described(draft, term) and draft.either("rows are shown by their fields", is_first):
             outputs.remove(term)
     if draft.marked("everything"):
         draft.note(f"all and more is asked for, of {type(outputs[0]).__name__}")
     return tuple(outputs)
+
+
+def _is_described(draft: Draft, rows: Rows) -> bool:
+    """Whether fields follow at once, in another sentence, or as "their" fields."""
+    after = draft.after(next(part for part in draft.of_kind(Show) if part.term == rows))
+    is_next = any(isinstance(p.clause, Show) and p.joint.name in ("none", "of") for p in after[:1])
+    return is_next or any(part.joint.kinds & {"stop", "their"} for part in after)
 
 
 def sort(draft: Draft, query: Query) -> Query:
