@@ -30,7 +30,8 @@ def grid(databases):
 def club():
     with semdb.connect() as db:
         db.sql("""
-            CREATE TABLE teams AS FROM (VALUES (1, 'Otters', 100), (2, 'Herons', 300), (3, 'Voles', 50))
+            CREATE TABLE teams AS
+            FROM (VALUES (1, 'Otters', 100), (2, 'Herons', 300), (3, 'Voles', 50))
                 AS _(team_id, name, budget);
             CREATE TABLE players AS FROM (VALUES
                 (1, 'Ada', 1, 'A+', 30, 'Keeper', DATE '2020-02-01'),

@@ -6,9 +6,9 @@ import semdb
 
 EDGES = """
     aspirin treats migraine, aspirin causes nausea, aspirin binds cox1, aspirin binds cox2,
-    naproxen treats arthritis, naproxen causes dyspnoea, naproxen causes nausea, naproxen binds cox2,
-    codeine palliates migraine, codeine causes dyspnoea, arthritis associates cox2,
-    migraine associates cox1, migraine resembles arthritis"""
+    naproxen treats arthritis, naproxen causes dyspnoea, naproxen causes nausea,
+    naproxen binds cox2, codeine palliates migraine, codeine causes dyspnoea,
+    arthritis associates cox2, migraine associates cox1, migraine resembles arthritis"""
 KINDS = {
     "Compound": "aspirin naproxen codeine",
     "Disease": "migraine arthritis",

@@ -117,3 +117,32 @@ def test_the_prompt_takes_english_and_sql_and_outlives_an_error():
     assert done.exit_code == 0
     assert "purple" in done.stderr
     assert re.findall(r":\s*(\d+)", done.stdout) == ["3", "42"]
+
+
+def test_every_command_is_in_the_reference():
+    reference = (Path(__file__).parent.parent / "docs" / "reference.md").read_text()
+    assert [
+        name for name in main.commands if not re.search(f"`(semdb )?{name}[ `]", reference)
+    ] == []
+
+
+def test_facts_are_extracted_and_compared():
+    notes = ["Grease reduced wear in winter.", "Grease increased wear in summer."]
+    Path("notes.csv").write_text("\n".join(["note", *notes, ""]))
+    run("load", "d.duckdb", "notes.csv")
+    options = [
+        "--entity",
+        "grease",
+        "--entity",
+        "wear",
+        "--context",
+        "winter",
+        "--context",
+        "summer",
+    ]
+    facts = records("extract", "d.duckdb", "notes", "note", *options)
+    assert {(fact["relation"], fact["context"]) for fact in facts} == {
+        ("decrease", "winter"),
+        ("increase", "summer"),
+    }
+    assert len(records("contradictions", "d.duckdb")) == 1

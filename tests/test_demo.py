@@ -17,6 +17,8 @@ def test_the_demo_runs_to_its_end():
     assert "TWR-89047882  ~rainy" in done.output
     assert "weather: filled 3,000, left 0" in done.output
     assert "where status is 'open'" in done.output
+    assert "location.country is 'France' and condition is 'poor'" in done.output
+    assert "QuestionError: 'insured' cannot be placed" in done.output
     assert "Run 2 is undone: 3,000 cells" in done.output
 
 
@@ -37,3 +39,12 @@ def test_what_is_written_into_the_register_is_as_right_as_it_claims():
     right = cells["value"] == cells["row_name"].map(truth)
     assert len(cells) > 400
     assert right.mean() == pytest.approx(cells["confidence"].mean(), abs=0.03)
+
+
+def test_the_manuals_questions_are_answered_on_the_register():
+    manual = (Path(__file__).parent.parent / "docs" / "ask.md").read_text()
+    questions = re.findall(r"^\|[^|]+\| `([^`]+)` \|$", manual, re.M)
+    assert len(questions) > 10
+    with semdb.connect(make(), language_model=None) as db:
+        for question in questions:
+            assert len(db.ask(question, predict="rainy" in question)), question
