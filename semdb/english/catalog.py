@@ -17,6 +17,7 @@ from semdb.tables.types import NUMERIC
 from semdb.tables.values import PLACEHOLDERS
 
 TRUE, FALSE = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
+_YEARS = frozenset(("year", "founded", "built", "build", "established", "opened", "birth"))
 SAMPLE, SHORTEST_PROSE = 20_000, 18
 
 
@@ -44,7 +45,7 @@ class Profile:
         if self.low is None or self.high is None or self.is_code:
             return False
         return 1000 <= self.low <= self.high <= 2200 and (
-            "year" in self.words or (self.low > 1500 and self.column.kind != "real")
+            not _YEARS.isdisjoint(self.words) or (self.low > 1500 and self.column.kind != "real")
         )
 
 

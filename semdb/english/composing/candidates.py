@@ -54,7 +54,8 @@ def counted(draft: Draft, part: Placed) -> Options[Field | Rows]:
     for table in tables:
         children = catalog.joins.children(table)
         is_lowest = not tables.keys() & children
-        found.setdefault(Rows(table), (f"{use}: a named table, the lowest: {is_lowest}",))
+        if not draft.names_one(table):
+            found.setdefault(Rows(table), (f"{use}: a named table, the lowest: {is_lowest}",))
         for child in (child for child in children if child not in tables):
             features = [f"{use}: one of {min(len(children), 3)} children"]
             features += ["counted table is echoed"] * draft.is_echoed(catalog.table_words[child])

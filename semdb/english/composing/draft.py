@@ -121,6 +121,12 @@ class Draft:
     def marked(self, word: str) -> bool:
         return any(part.marks(word) for part in self.parts)
 
+    def names_one(self, table: str) -> bool:
+        """Whether a test picks a row of it by its name or key."""
+        tests = (test for part in self.parts for test in part.tests if test.op in ("in", "="))
+        fields = (test.term for test in tests if isinstance(test.term, Field) and not test.term.via)
+        return any(field.home == table and self.catalog.is_naming(field) for field in fields)
+
     def is_to_one(self, source: str, target: str) -> bool:
         return self.catalog.joins.is_to_one(self.links, source, target)
 

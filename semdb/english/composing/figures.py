@@ -37,7 +37,8 @@ def with_rows(draft: Draft, groups: Groups, measure: Aggregate) -> Groups:
 
 def varies(draft: Draft, group: Field | Rows, measure: Aggregate) -> bool:
     """Whether a group may hold more than one of what is measured."""
-    is_single = _is_row(draft, group) and draft.is_to_one(group.home, measure.home)
+    is_unique = isinstance(group, Field) and draft.catalog.profile(group).is_unique
+    is_single = (is_unique or _is_row(draft, group)) and draft.is_to_one(group.home, measure.home)
     return not is_single and measure.of != group
 
 
@@ -105,7 +106,7 @@ def _grouped(draft: Draft, query: Query) -> Query:
     if plain and not query.groups:
         query = replace(query, groups=with_rows(draft, plain, figures[0]))
         draft.note(f"groups go unsaid, for a {figures[0].function}")
-    if any(isinstance(term, Rows) or not query.groups for term in sorts):
+    if any(isinstance(term, Rows) for term in sorts) or (query.order and not query.groups):
         raise Misfit
     if query.groups and not any(varies(draft, group, figures[0]) for group in query.groups):
         if figures[0].function == "count" or not draft.of_kind(Each):

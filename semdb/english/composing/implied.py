@@ -135,10 +135,15 @@ def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:
     elif asked.scale or asked.word == "when":
         yield from _scaled(draft, part, asked.scale or scale_called("time"), "asked")
     elif asked.word == "where":
-        places = word_set("thesaurus", "places")
+        exact = word_set("thesaurus", "places")
+        places = exact | word_set("thesaurus", "surroundings")
         for term, features in candidates.terms(draft, part, "placed", ("text",)):
             if isinstance(term, Field) and places.intersection(catalog.profile(term).words):
-                yield term, features
+                is_exact = exact.intersection(catalog.profile(term).words)
+                yield (
+                    term,
+                    (*features, *["placed: by a word for the place itself"] * bool(is_exact)),
+                )
     elif asked.word == "who":
         for table, where in candidates.tables_near(draft, draft.after(part) + draft.before(part)):
             is_people = not word_set("thesaurus", "people").isdisjoint(catalog.table_words[table])
@@ -160,7 +165,7 @@ def _shared_field(draft: Draft, part: Placed) -> Field:
     later = [other for other in draft.after(part) if isinstance(other.term, Aggregate)]
     for other in (*later, *draft.before(part)):
         field = field_of(other.term)
-        if field and kind_of(draft.catalog, field) in ("number", "year", "code", "flag"):
+        if field and kind_of(draft.catalog, field) in ("number", "year", "flag"):
             draft.note(f"shares the field of one {'after' if other in later else 'before'}")
             return field
     raise Misfit

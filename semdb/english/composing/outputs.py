@@ -50,6 +50,8 @@ def asked_for(draft: Draft) -> tuple[Term, ...]:
 def _is_described(draft: Draft, rows: Rows) -> bool:
     """Whether fields follow at once, in another sentence, or as "their" fields."""
     after = draft.after(next(part for part in draft.of_kind(Show) if part.term == rows))
+    if any(part.joint.name == "and" for part in after[:1]):
+        return False
     is_next = any(isinstance(p.clause, Show) and p.joint.name in ("none", "of") for p in after[:1])
     return is_next or any(part.joint.kinds & {"stop", "their"} for part in after)
 

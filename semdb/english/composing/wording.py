@@ -44,7 +44,13 @@ def features(draft: Draft) -> Iterator[str]:
 
 def _fits(draft: Draft, part: Placed) -> bool:
     before, after = draft.before(part), draft.after(part)
+    if _drops_an_output(part, before, after) or (part.is_having and not before):
+        return False
     match part.clause:
+        case Show(Aggregate("count", Rows(table))) if part.doubt and draft.names_one(table):
+            return False  # the orders of "how many orders has Kim" are no customers
+        case Test(Compare(Field() as field, "<" | "<=" | ">" | ">=")) if part.doubt == "loose":
+            return not draft.catalog.profile(field).is_code
         case Marker("limit"):  # as in "the five oldest", and not in "department 140"
             follows_noun = before and before[0].noun and part.joint.name == "none"
             return bool(after) and after[0].joint.name == "none" and not follows_noun
@@ -72,6 +78,19 @@ def _fits(draft: Draft, part: Placed) -> bool:
         case Show():
             return bool(before) or "who" not in part.joint.kinds
     return True
+
+
+def _drops_an_output(part: Placed, before: list[Placed], after: list[Placed]) -> bool:
+    """In a list of what to show, such as "the name and the city", each is shown."""
+    if not all(isinstance(other.clause, Show | Marker) for other in before):
+        return False
+    if isinstance(part.clause, Show):
+        return part.joint.name == "and" and bool(part.joint.skipped) and not before
+    is_last = bool(before) and isinstance(before[0].clause, Show) and part.joint.name == "and"
+    is_first = not before and any(
+        isinstance(p.clause, Show) and p.joint.name == "and" for p in after[:1]
+    )
+    return isinstance(part.clause, Noun) and isinstance(part.term, Field) and (is_last or is_first)
 
 
 def _counts_what_is_shown(after: list[Placed]) -> bool:

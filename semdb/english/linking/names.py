@@ -157,7 +157,7 @@ def likeness(word: str, other: str) -> str | None:
     if base(word) == other:
         return "exact"
     short, long = sorted((root(word), root(other)), key=len)
-    if word == "not":
+    if word in ("not", "count"):
         return None
     if short == long or (len(short) >= 5 and long.startswith(short)):
         return "stem"

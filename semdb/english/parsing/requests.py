@@ -25,7 +25,8 @@ def show_extreme(parts: Parts) -> Made:
 def show_pending(parts: Parts) -> Made:
     """The first two of "the lowest, highest and average price"."""
     scale = parts.get("most")
-    yield (Show(Aggregate(parts.get("total") or ("max" if scale.sign > 0 else "min"), None)),)
+    if scale is None or scale.is_plain:
+        yield (Show(Aggregate(parts.get("total") or ("max" if scale.sign > 0 else "min"), None)),)
 
 
 def show_implied(parts: Parts) -> Made:

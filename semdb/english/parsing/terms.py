@@ -69,6 +69,12 @@ def counted(parts: Parts) -> Made:
     if not isinstance(noun, Field):
         yield (Aggregate("count", noun),)
         return
+    is_amount = (
+        parts.catalog.profile(noun).column.role == "number"
+        and kind_of(parts.catalog, noun) == "number"
+    )
+    if is_amount and "distinct" not in parts.symbols:
+        return
     about = f"{kind_of(parts.catalog, noun)}{', distinct' * ('distinct' in parts.symbols)}"
     yield Aggregate("count", noun), f"count the values of a {about}"
     if "distinct" not in parts.symbols and not (noun.step or parts.catalog.link_of(noun)):
