@@ -36,6 +36,7 @@ SHAPES = {
     "up": ("p", ("u", ONE, ONE)),
 }
 MOST_HARD = 100
+ESR2_IN_ENGLISH = "Which drugs cause shortness of breath and treat a disease associated with ESR2?"
 ESR2 = """
 MATCH ({name: 'ESR2'})<-[:associates]-(disease)<-[:treats]-(drug)-[:causes]->({name: 'Dyspnoea'})
 RETURN drug, CONFIDENCE(drug) LIMIT 10"""
@@ -215,14 +216,14 @@ def esr2(options: argparse.Namespace) -> None:
     db.load(folder / "train.tsv", triples=True, labels=folder / "entity_labels.tsv")
     print(db.learn_graph(seconds=options.seconds))
     # Recorded answers may fill the first, and never fill the second.
-    for query in (ESR2, ESR2.replace(" LIMIT 10", ", EVIDENCE(drug)")):
+    for query in (ESR2, ESR2.replace(" LIMIT 10", ", EVIDENCE(drug)"), ESR2_IN_ENGLISH):
         times = []
         for _ in range(11):
             began = time.perf_counter(), time.process_time()
-            result = db.sql(query)
+            result = db.ask(query) if query == ESR2_IN_ENGLISH else db.sql(query)
             times.append((time.perf_counter() - began[0], time.process_time() - began[1]))
         wall, cpu = (1000 * statistics.median(each) for each in zip(*times[1:], strict=True))
-        predicted = result.predicted["drug"].sum()
+        predicted = result.predicted.iloc[:, 0].sum()
         print(f"{query}\n{len(result)} answers, {predicted} predicted: first {times[0][0]:.2f} s,")
         print(f"then {wall:.0f} ms ({cpu:.0f} CPU ms)")
 

@@ -55,8 +55,10 @@ def test_recorded_answers(db, question, names):
 
 def test_predicted_answers_follow_the_recorded_ones(db):
     result = db.ask("Which drugs cause nausea?")
-    assert sorted(result.fetchall()[:2]) == [("Aspirin", 1), ("Naproxen", 1)]
-    assert all(confidence < 1 for _, confidence in result.fetchall()[2:])
+    rows = result.fetchall()
+    assert sorted(row[:2] for row in rows[:2]) == [("Aspirin", 1), ("Naproxen", 1)]
+    assert all("causes" in evidence for _, _, evidence in rows)
+    assert all(confidence < 1 for _, confidence, _ in rows[2:])
     [(recorded, estimate)] = db.ask("How many drugs cause nausea?").fetchall()
     assert recorded == 2 <= estimate
 

@@ -13,6 +13,7 @@ def statement(pattern: Pattern, predict: bool) -> str:
     variables = _variables(pattern)
     answer = variables[pattern.root]
     returned = f"{answer}, CONFIDENCE({answer}) AS confidence" if predict else answer
+    returned += f", EVIDENCE({answer}) AS evidence" * (predict and not pattern.counts)
     text = " UNION ".join(
         f"{_match(root, variables)} RETURN {returned}" for root in _branches(pattern, variables)
     )

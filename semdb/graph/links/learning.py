@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from semdb.graph.links.predictor import LinkModel
 from semdb.graph.links.scorers import MODELS, SCORERS
 from semdb.graph.links.trial import Trial
 from semdb.graph.links.witnesses import Witnesses
-from semdb.relations.threads import blas_threads
+from semdb.relations.threads import blas_threads, one_torch_thread
 
 HELD_SHARE, MOST_HELD, FEWEST_HELD, MOST_ROUNDS = 0.1, 12_000, 300, 5
 MOST_TRIAL_CELLS = 3e8
@@ -24,6 +25,8 @@ MOST_TRIAL_CELLS = 3e8
 WIDTH_OF_ONE = 32_000
 # The shares of a time budget by which the rules, scorer, trial and judge are done.
 RULES_BY, SCORER_BY, TRIAL_BY, JUDGE_BY = 0.1, 0.6, 0.8, 0.87
+# On small steps torch's threads gain nothing, and on a busy machine they wait for each other.
+FEWEST_CELLS_FOR_THREADS = 50_000_000
 
 
 def learn(
@@ -42,7 +45,8 @@ def learn(
     if not len(edges):
         raise Error("There are no links to learn from. Load triples, or tables that are linked.")
 
-    with blas_threads(1):
+    is_small = len(edges) * edges.entity_count < FEWEST_CELLS_FOR_THREADS
+    with blas_threads(1), one_torch_thread() if is_small else nullcontext():
         return _learn(edges, model, seconds, name_vectors)
 
 
