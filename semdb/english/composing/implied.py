@@ -53,6 +53,8 @@ def supply(draft: Draft) -> None:
         if _SOME_COUNT in part.terms:
             counted = draft.choose(candidates.counted(draft, part))
             part.clause = _about(part.clause, Aggregate("count", counted))
+        if not all(term.home for term in part.terms):
+            raise Misfit
 
 
 def _about(clause: Any, term: Term) -> Any:

@@ -54,6 +54,8 @@ def _fits(draft: Draft, part: Placed) -> bool:
         case Marker("limit"):  # as in "the five oldest", and not in "department 140"
             follows_noun = before and before[0].noun and part.joint.name == "none"
             return bool(after) and after[0].joint.name == "none" and not follows_noun
+        case ShowImplied("where" | "when") if before:  # elsewhere they begin a condition
+            return bool(part.joint.kinds & {"and", "stop"})
         case Marker("each"):
             return not any(other.term and other.joint.name != "stop" for other in after[:1])
         case Test(Not(Compare(Field() as field, "null"))):
