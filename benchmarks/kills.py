@@ -2,7 +2,7 @@
 
 After each, the database must be wholly as it was or wholly as it would have become, the next run
 must work, and its answers must be those of a run that was never stopped. After Ctrl-C the same
-holds for the session that goes on, as a notebook's does. Needs `fork`.
+holds for the process that goes on, as a notebook's does. Needs `fork`.
 """
 
 import logging
@@ -133,7 +133,7 @@ def stop_once(rng, folder, step, kill, seconds, before, after, answers):
         return None
     if not kill and side is None:
         return "failed"
-    # What the session did after Ctrl-C must have been committed.
+    # What the process did after Ctrl-C must have been committed.
     found = last_word(*forked(next_run, folder, step, before if kill else after, after, answers))
     return (side or found) if found else "failed"
 

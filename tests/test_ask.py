@@ -227,6 +227,18 @@ def test_text_stays_a_value():
         assert db.ask('How many notes have a label containing "%"?').fetchall() == [(1,)]
 
 
+def test_a_unit_is_converted_to_the_one_in_the_columns_name():
+    frame = pd.DataFrame({"title": ["Short", "Long"], "milliseconds": [200_000, 700_000]})
+    with semdb.connect({"tracks": frame}) as db:
+        assert column(db.ask("Which tracks are longer than 10 minutes?"), "title") == ["Long"]
+
+
+def test_a_row_that_rests_on_a_world_fact_is_never_certain(grid):
+    result = grid.ask("Which towers are in a location with a high population?")
+    assert result.df()["confidence"].between(0.5, 0.999).all()
+    assert not result.predicted["confidence"].any()
+
+
 def test_one_question_needs_no_set_up():
     today = date.today()
     days = [today - timedelta(1), today.replace(year=today.year - 1, day=1)]

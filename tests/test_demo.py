@@ -48,3 +48,16 @@ def test_the_manuals_questions_are_answered_on_the_register():
     with semdb.connect(make(), language_model=None) as db:
         for question in questions:
             assert len(db.ask(question, predict="rainy" in question)), question
+
+
+def test_the_readmes_example_gives_what_it_shows():
+    readme = (Path(__file__).parent.parent / "README.md").read_text()
+    first, shown, second = re.findall(r"^```(?:python)?\n(.*?)^```$", readme, re.S | re.M)[:3]
+    *setup, question = first.strip().splitlines()
+    names = {}
+    exec("\n".join(setup), names)
+    # Confidence varies a little between machines.
+    digits = re.compile(r"0\.\d+|[- ]+")
+    assert digits.sub("", str(eval(question, names))) == digits.sub("", shown.strip())
+    exec(second, names)
+    assert len(names["db"].history()) == 1

@@ -142,7 +142,8 @@ class Catalog:
             table.columns, row, strict=True
         ):
             kind: Kind = "text"
-            if flags and column.role not in ("identifier", "link"):
+            is_two = column.distinct <= (2 if column.kind in NUMERIC else len(TRUE + FALSE))
+            if flags and is_two and column.role not in ("identifier", "link"):
                 kind = "flag"
             elif column.kind in NUMERIC or (numbers and column.role != "identifier"):
                 kind = "number"

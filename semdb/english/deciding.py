@@ -14,7 +14,7 @@ from semdb.english.linking.mentions import Mentions
 from semdb.english.reading import Reading
 from semdb.tables.scratch import scratch
 
-LIKELY, SLIGHT = 0.5, 0.03
+LIKELY, SLIGHT = 0.55, 0.03
 AS_GOOD = 0.75
 """A rival with this share of a reading's chance, and other rows, makes the question ambiguous."""
 MOST_COMPARED = 6

@@ -12,7 +12,7 @@ from semdb.match.matches import Matches, columns
 from semdb.match.setting import Setting
 from semdb.tables.recorded import MOST_MARKED
 
-MOST_REASONS = 50
+MOST_REASONS = 16
 """The predicted links, of the likeliest answers, for which a rule's path is looked up."""
 
 

@@ -51,6 +51,7 @@ def by_links(
     """The pairs of a start and an end that are likeliest to carry an answer."""
     from semdb.graph.learning import predictor
     from semdb.graph.network import Network
+    from semdb.relations.threads import blas_threads
 
     network = Network.of(setting.graph)
     if (relation := network.relation(type.number, backwards)) is None:
@@ -68,7 +69,8 @@ def by_links(
     places, chances, worth = np.zeros(0, int), np.zeros(0), np.zeros(0)
     step = max(1, SCORES_AT_ONCE // len(network.nodes))
     for start in range(0, len(sources), step):
-        part = model.chances(sources[start : start + step], relation)[:, targets]
+        with blas_threads(1):
+            part = model.chances(sources[start : start + step], relation)[:, targets]
         part[part >= 1] = 0  # recorded, and so among the edges already
         carried = (part * weights[start : start + len(part), None] * end_weights).ravel()
         best = _best(carried)

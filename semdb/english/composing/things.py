@@ -11,6 +11,7 @@ from semdb.english.meaning import (
     Condition,
     Field,
     Query,
+    Rows,
     Some,
     Term,
     compares,
@@ -60,6 +61,9 @@ def _gives_rows(draft: Draft, query: Query, part: Placed) -> bool:
     """As the customers do in "the countries of the customers", where each has a row."""
     is_owner = all(isinstance(other.clause, Show | Marker) for other in draft.before(part))
     reasons = (part.joint.name, type(query.outputs[0]).__name__)
+    is_clause = part.joint.name in ("with", "that", "who")
+    if is_clause or isinstance(query.outputs[0], Rows):
+        return False
     return is_owner and not query.groups and draft.either("a row for each thing", *reasons)
 
 

@@ -80,7 +80,6 @@ class Names:
                         is_whole = name.own <= matched
                         item.doubt = "loose" if not is_close else "" if is_whole else "partial"
                         item.is_verbal = _is_verbal([t.key for t in question.tokens[start:end]])
-
                         yield item
 
     def opposites(self, question: Question) -> Iterator[Item]:
@@ -122,11 +121,8 @@ class Names:
             yield from ((start + 1, *match) for match in self.alike(token.key))
         for end in range(start + 2, min(start + 3, len(question)) + 1):
             keys = [token.key for token in question.tokens[start:end]]
-            for joined in {
-                base("".join(keys)),
-                root(keys[0]) + "".join(keys[1:]),
-            } & self._using.keys():
-                yield end, (joined,), "joined"
+            joined = (base("".join(keys)), root(keys[0]) + "".join(keys[1:]))
+            yield from ((end, (word,), "joined") for word in joined if word in self._using)
             yield from ((end, words, "synonym") for words in self._synonyms(" ".join(keys)))
 
     def _alike(self, word: str) -> list[tuple[tuple[str, ...], str]]:

@@ -8,9 +8,23 @@ from functools import cache
 
 from semdb.english.linking.item import Item
 from semdb.english.tokens import Question
-from semdb.english.words import data, phrases
+from semdb.english.words import base, data, phrases
 
 MOST_DIGITS = 30
+
+
+class Quantity(Decimal):
+    unit = ""
+    """The word after it, which may be one."""
+
+    def measured_in(self, words: tuple[str, ...]) -> Decimal:
+        """Converted, if these words of a column's name have another unit of the same kind."""
+        for sizes in data("lexicon")["numbers"]["units"].values():
+            unit = next((word for word in reversed(words) if word in sizes), None)
+            if self.unit in sizes and unit and sizes[unit] != sizes[self.unit]:
+                converted = self * Decimal(str(sizes[self.unit])) / Decimal(str(sizes[unit]))
+                return Decimal(f"{converted.normalize():f}")
+        return self
 
 
 def numbers(question: Question) -> Iterator[Item]:
@@ -28,7 +42,8 @@ def numbers(question: Question) -> Iterator[Item]:
         elif not question.is_glued(start):
             for end, value in _from(question, keys, start):
                 first = start - _is_signed(question, start)
-                number = value if first == start else -value
+                number = Quantity(value if first == start else -value)
+                number.unit = base(keys[end])
                 yield Item.of(first, end, "number", number, *("number word",) * (end - first))
         start = end
 

@@ -71,7 +71,8 @@ def _phrases(
 ) -> Iterator[Item]:
     symbols = tuple(item.symbol for item in items)
     is_compound = all(joint.name in ("none", "of") for joint in between) and not items[-1].is_verbal
-    parts = Parts(catalog, symbols, [item.meaning for item in items], is_compound)
+    is_sure = not any(item.doubt for item in items)
+    parts = Parts(catalog, symbols, [item.meaning for item in items], is_sure, is_compound)
     for rule in node.rules:
         for meaning, *said in rule(parts):
             name, cue = rule.__name__, next((item.cue for item in items if item.cue), "")

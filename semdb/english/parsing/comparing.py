@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from semdb.english.catalog import Catalog
+from semdb.english.linking.numbers import Quantity
 from semdb.english.linking.operators import Scale
 from semdb.english.meaning import (
     Aggregate,
@@ -50,7 +51,7 @@ def direction(catalog: Catalog, term: Term, scale: Scale) -> tuple[int, Features
     sign *= kind != "flag" or isinstance(term, Aggregate)
     words = catalog.profile(field).words if field else ()
     fits = [column in words for column in scale.columns]
-    fit = "fits best" if fits[0] else "fits" if any(fits) else "any" if generic else "foreign"
+    fit = "fits best" if any(fits[:2]) else "fits" if any(fits) else "any" if generic else "foreign"
     return sign, (f"{'plain' if scale.is_plain else 'named'} scale {fit}", f"scale of a {kind}")
 
 
@@ -58,6 +59,9 @@ def compared(
     catalog: Catalog, term: Term, how: How, operand: Any
 ) -> Iterator[tuple[Condition, Features]]:
     kind, op = kind_of(catalog, term), how.op
+    if isinstance(operand, Amount) and isinstance(operand.value, Quantity) and kind == "number":
+        words = catalog.profile(field).words if (field := field_of(term)) else ()
+        operand = replace(operand, value=operand.value.measured_in(words))
     features: Features = ()
     if op in TEXT_OPS:
         if isinstance(term, Field):

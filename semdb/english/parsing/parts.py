@@ -17,6 +17,8 @@ class Parts:
     catalog: Catalog
     symbols: tuple[str, ...]
     meanings: list[Any]
+    is_sure: bool
+    """Whether none of its parts is a loose match."""
     is_compound: bool
     """Whether its last part follows as in "tower height" or "tower's height", and is no verb."""
 

@@ -84,7 +84,8 @@ def counted(parts: Parts) -> Made:
 def totalled(parts: Parts) -> Made:
     function, noun = parts.get("total"), parts.get("table", "field")
     if isinstance(noun, Rows):
-        yield from [(Aggregate("count", noun),)] * (function == "sum")
+        # "Total sales" is a count only if sales are rows.
+        yield from [(Aggregate("count", noun),)] * (function == "sum" and parts.is_sure)
     elif kind_of(parts.catalog, noun) in ("number", "flag", "year") or (
         noun.kind == "date" and function == "median"
     ):

@@ -25,11 +25,11 @@ def has_odds(cells: Cells, condition: Condition) -> bool:
 def chance_of_all(writer: Conditions, conditions: list[Condition]) -> str:
     """For rows that meet those without predictions. Predictions count as independent."""
     doubtful = [condition for condition in conditions if guesses(writer.cells, condition)]
-    return " * ".join(chance(writer, condition) for condition in doubtful)
+    return " * ".join(chance(writer, condition, holds=True) for condition in doubtful)
 
 
-def chance(writer: Conditions, condition: Condition) -> str:
-    """1 for a row that meets it as recorded."""
+def chance(writer: Conditions, condition: Condition, holds: bool = False) -> str:
+    """1 for a row that meets it as recorded. `holds` says that every row asked about meets it."""
     cells, fields = writer.cells, dict.fromkeys(guesses(writer.cells, condition))
     match condition:
         case _ if not fields:
@@ -47,7 +47,7 @@ def chance(writer: Conditions, condition: Condition) -> str:
         case Junction("AND", parts) if not _is_range(parts):
             return " * ".join(chance(writer, part) for part in parts)
     sure = " * ".join(f"CONFIDENCE({cells.path(field)})" for field in fields)
-    return f"CASE WHEN {writer.sql(condition)} THEN {sure} ELSE 0 END"
+    return sure if holds else f"CASE WHEN {writer.sql(condition)} THEN {sure} ELSE 0 END"
 
 
 def _is_range(parts: tuple[Condition, ...]) -> bool:

@@ -22,6 +22,7 @@ from semdb.english.writing.cells import SPREAD, Cells, headings
 from semdb.english.writing.chances import chance_of_all, guesses, has_odds
 from semdb.english.writing.sql import Writer
 from semdb.english.writing.text import Select, name
+from semdb.tables.recorded import MOST_MARKED
 
 MOST_SPREAD = 30
 """A grouping by a column with more values than this uses recorded values only."""
@@ -87,7 +88,10 @@ def _listing(cells: Cells, query: Query) -> Select:
             column = f"CONFIDENCE({cells.path(term)}) AS {name(f'{heading}_confidence')}"
             select.columns += [column] * (not query.distinct)
     if tested:
-        _recorded_first(select, chance_of_all(writer.conditions, writer.frame.where))
+        chance = chance_of_all(writer.conditions, writer.frame.where)
+        # However sure a hop is, its row must not pass for a recorded one.
+        has_hop = any(field.step for field in tested)
+        _recorded_first(select, f"{chance} * {MOST_MARKED}" if has_hop else chance)
     for test in (test for part in query.where for test in compares(part)):
         if test.op == "about" and isinstance(test.term, Field) and is_near(test.term):
             select.order.append(f"{cells.similarity(test.term, test.operand)} DESC")
