@@ -11,7 +11,7 @@ import pyarrow as pa
 from semdb.errors import Error
 from semdb.match.branches import BEST, Rows, distinct, values_of
 from semdb.match.setting import Setting
-from semdb.match.tree import Constant, Expression, Parameter, Query, calls
+from semdb.match.syntax.tree import Constant, Expression, Parameter, Query, calls
 
 # Without a bar or a limit: the predicted answers that are likely, and a few plausible ones.
 LIKELY, FEW, PLAUSIBLE = 0.5, 10, 0.01

@@ -8,13 +8,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from semdb.match.boxed import by_boxes
 from semdb.match.domains import why_empty
+from semdb.match.engines.boxes import by_boxes
+from semdb.match.engines.matches import columns
+from semdb.match.engines.search import Search
 from semdb.match.evidence import with_evidence
-from semdb.match.matches import columns
-from semdb.match.search import Search
 from semdb.match.setting import Setting
-from semdb.match.tree import Branch, Expression, Query, Variable, calls, is_about, variables_of
+from semdb.match.syntax.tree import (
+    Branch,
+    Expression,
+    Query,
+    Variable,
+    calls,
+    is_about,
+    variables_of,
+)
 from semdb.match.writer import Writer
 from semdb.tables.recorded import MOST_MARKED
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from semdb.graph.edge_types import EdgeType
 from semdb.graph.graph import Graph
-from semdb.match.tree import Hop, Labelled, Pattern, Variable
+from semdb.match.syntax.tree import Hop, Labelled, Pattern, Variable
 
 Domains = dict[Variable, frozenset[int]]
 """For a node the numbers of its kinds, and for an edge those of its types."""

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from semdb.graph.graph import Graph
 from semdb.graph.nodes import PLACE_BITS
-from semdb.match.hops import GUESSED
-from semdb.match.matches import Matches, columns
+from semdb.match.engines.hops import GUESSED
+from semdb.match.engines.matches import Matches, columns
 from semdb.match.setting import Setting
 from semdb.tables.recorded import MOST_MARKED
 

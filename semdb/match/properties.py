@@ -7,7 +7,7 @@ from functools import partial
 
 from semdb.errors import unknown
 from semdb.graph.graph import Graph
-from semdb.match.tree import Variable
+from semdb.match.syntax.tree import Variable
 from semdb.tables.quoting import quote
 from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW

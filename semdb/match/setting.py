@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from semdb.errors import Error
 from semdb.graph.graph import Graph
-from semdb.match.tree import Expression, calls
+from semdb.match.syntax.tree import Expression, calls
 from semdb.result.text import harmless
 from semdb.tables.connection import Connection
 from semdb.tables.scratch import parses

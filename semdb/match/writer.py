@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from semdb.errors import Error
 from semdb.graph.nodes import is_among
-from semdb.match.cursor import unsupported
 from semdb.match.domains import Domains, labelled
 from semdb.match.properties import DISPLAY, KEY, Properties
 from semdb.match.setting import Setting
-from semdb.match.tree import (
+from semdb.match.syntax.cursor import unsupported
+from semdb.match.syntax.tree import (
     ABOUT,
     IN_LIST,
     Call,

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import exp
 
 from semdb.errors import Error
-from semdb.match.lexer import Token, tokens_from
-from semdb.match.parser import Parser
-from semdb.match.tree import Query
+from semdb.match.syntax.lexer import Token, tokens_from
+from semdb.match.syntax.parser import Parser
+from semdb.match.syntax.tree import Query
 from semdb.relations.library import Library
 from semdb.sql.functions import Functions
 from semdb.sql.nodes import calls_to, name_of, verbatim

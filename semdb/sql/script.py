@@ -10,7 +10,7 @@ import duckdb
 from sqlglot import exp
 
 from semdb.errors import Error
-from semdb.match.tree import Query
+from semdb.match.syntax.tree import Query
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql import LONGEST_QUERY, TOO_LONG

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from semdb.english.graphs.pattern import Hop, Node, Pattern
 from semdb.errors import QuestionError
-from semdb.match.lexer import spelt_name, spelt_text
+from semdb.match.syntax.lexer import spelt_name, spelt_text
 
 
 def statement(pattern: Pattern, predict: bool) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from semdb.match.matches import CERTAIN, NO_PATH, Matches, columns
-from semdb.match.tree import (
+from semdb.match.engines.matches import CERTAIN, NO_PATH, Matches, columns
+from semdb.match.syntax.tree import (
     Expression,
     Logic,
     Pattern,
@@ -17,7 +17,7 @@ from semdb.match.tree import (
 from semdb.match.writer import Writer
 
 if TYPE_CHECKING:
-    from semdb.match.search import Search
+    from semdb.match.engines.search import Search
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from semdb.match.closure import paths_of
-from semdb.match.conditions import satisfying
 from semdb.match.domains import Domains, domains_of, ways
-from semdb.match.guesses import BEAM, FuzzySet
-from semdb.match.hops import Wanted, edges_of, guess
-from semdb.match.matches import Matches, joined
-from semdb.match.names import warn_of_name
+from semdb.match.engines.closure import paths_of
+from semdb.match.engines.conditions import satisfying
+from semdb.match.engines.guesses import BEAM, FuzzySet
+from semdb.match.engines.hints import warn_of_name
+from semdb.match.engines.hops import Wanted, edges_of, guess
+from semdb.match.engines.matches import Matches, joined
 from semdb.match.setting import Setting
-from semdb.match.tree import (
+from semdb.match.syntax.tree import (
     Expression,
     Hop,
     Labelled,

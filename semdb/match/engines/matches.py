@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from semdb.errors import Error
 from semdb.match.setting import Setting
-from semdb.match.tree import Variable
+from semdb.match.syntax.tree import Variable
 from semdb.tables.connection import Connection
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.errors import Error
-from semdb.graph.grids import PAST_TITLE, grid_of, origin_of
+from semdb.graph.loading.grids import PAST_TITLE, grid_of, origin_of
 from semdb.tables.quoting import quote
 from semdb.tables.scratch import scratch
 from semdb.tables.sources import ReadOptions

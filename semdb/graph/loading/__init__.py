@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.errors import Error
-from semdb.graph.reading import read_labels, read_triples
+from semdb.graph.loading.reading import read_labels, read_triples
 from semdb.relations.library import Library
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote

@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from semdb.errors import Error, unknown
-from semdb.match.cursor import UNSUPPORTED, Cursor, unsupported
-from semdb.match.lexer import Token
-from semdb.match.tree import (
+from semdb.match.syntax.cursor import UNSUPPORTED, Cursor, unsupported
+from semdb.match.syntax.lexer import Token
+from semdb.match.syntax.tree import (
     IN_LIST,
     Call,
     Constant,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from semdb.graph.nodes import is_among
 from semdb.match.domains import Domains
 from semdb.match.setting import Setting
-from semdb.match.tree import EQUAL, Constant, Expression, Operation, Parameter, Property
+from semdb.match.syntax.tree import EQUAL, Constant, Expression, Operation, Parameter, Property
 from semdb.match.writer import Writer
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from semdb.errors import Error
-from semdb.match.cursor import unsupported
-from semdb.match.expressions import Expressions
-from semdb.match.lexer import Token
-from semdb.match.tree import (
+from semdb.match.syntax.cursor import unsupported
+from semdb.match.syntax.expressions import Expressions
+from semdb.match.syntax.lexer import Token
+from semdb.match.syntax.tree import (
     EQUAL,
     LONGEST_PATH,
     Hop,

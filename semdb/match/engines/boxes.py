@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from semdb.match.conditions import satisfying
 from semdb.match.domains import ways
-from semdb.match.matches import Matches
-from semdb.match.search import Search
-from semdb.match.tree import (
+from semdb.match.engines.conditions import satisfying
+from semdb.match.engines.matches import Matches
+from semdb.match.engines.search import Search
+from semdb.match.syntax.tree import (
     Expression,
     Hop,
     Labelled,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from semdb.errors import Error
-from semdb.match.cursor import unsupported
-from semdb.match.patterns import Patterns
-from semdb.match.tree import (
+from semdb.match.syntax.cursor import unsupported
+from semdb.match.syntax.patterns import Patterns
+from semdb.match.syntax.tree import (
     ABOUT,
     Branch,
     Call,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from semdb.errors import Error
-from semdb.match.lexer import Token
+from semdb.match.syntax.lexer import Token
 
 DEEPEST = 30
 _READ_ONLY = "MATCH only reads, so change the tables with SQL."

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from semdb.graph.nodes import PLACE_BITS
-from semdb.match import guesses
 from semdb.match.domains import Domains, Way, ways
-from semdb.match.guesses import FuzzySet
-from semdb.match.matches import Matches
+from semdb.match.engines import guesses
+from semdb.match.engines.guesses import FuzzySet
+from semdb.match.engines.matches import Matches
 from semdb.match.setting import Setting
-from semdb.match.tree import Hop, Variable
+from semdb.match.syntax.tree import Hop, Variable
 from semdb.relations.lesson import TooLittle
 
 GUESSED = (1 << PLACE_BITS) - 1

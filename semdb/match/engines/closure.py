@@ -11,10 +11,10 @@ import pyarrow as pa
 from semdb.errors import Error
 from semdb.graph.nodes import is_among
 from semdb.match.domains import Domains
-from semdb.match.hops import Wanted, edges_of
-from semdb.match.matches import CERTAIN, MOST_RECORDED, Matches, joined
+from semdb.match.engines.hops import Wanted, edges_of
+from semdb.match.engines.matches import CERTAIN, MOST_RECORDED, Matches, joined
 from semdb.match.setting import Setting
-from semdb.match.tree import LONGEST_PATH, Hop, Variable
+from semdb.match.syntax.tree import LONGEST_PATH, Hop, Variable
 
 # The first, the last and the next node of a path, apart from any variable of the pattern.
 _FIRST, _LAST, _NEXT = (Variable(1000 + number, "") for number in range(3))
