@@ -8,24 +8,17 @@ from sqlglot import exp
 
 from semdb.plan import Answers, Path, Wanted, complete
 from semdb.plan.answers import FEW_ROWS, among_rows
+from semdb.sql.categories import Category
 from semdb.sql.lookups import stands_alone
 from semdb.sql.nodes import verbatim
 from semdb.sql.parsing import parse
 from semdb.sql.scopes import Origin, Scopes
 from semdb.sql.sources import replace_source
 from semdb.tables.quoting import quote
-from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW, numbered
-from semdb.tables.schema import Column
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-def _comparable(column: Column, value: str) -> str:
-    if column.type == "VARCHAR":
-        return f"lower(trim(CAST({value} AS VARCHAR)))"
-    return f"TRY_CAST({value} AS {column.type})"
 
 
 class Completion:
@@ -72,16 +65,22 @@ class Completion:
 
     def probability(self, path: Path, odds: exp.Column, value: exp.Expr) -> exp.Expr:
         """The chance of a value: a candidate's own, or else its share of what those leave."""
-        asked, among = _comparable(path.column, "$asked"), _comparable(path.column, "semdb_each")
+        library = self._scopes.library
+        category = Category.at(library, path)
         share = "0"  # a path's candidates are all that it may give
-        if path.is_column:
-            shares = self._shares(path)
-            share = f'(SELECT "semdb share" FROM {shares} WHERE "semdb value" = {asked})'
-        place = f"list_position([{among} FOR semdb_each IN $odds['among']], {asked})"
+        if path.is_column and category.shares is not None:
+            if path not in self._lent_shares:
+                self._lent_shares[path] = library.connection.lend(category.shares)
+            shares = self._lent_shares[path]
+            share = f'(SELECT "semdb share" FROM {shares} WHERE "semdb value" = $asked)'
+        each = category.form.replace("$value", "semdb_each")
+        place = f"list_position([{each} FOR semdb_each IN $odds['among']], $asked)"
         template = parse(f"""
-            CASE WHEN $odds['among'] NOTNULL AND $odds['rest'] NOTNULL AND $asked NOTNULL
+            CASE WHEN $odds['among'] NOTNULL AND $odds['rest'] NOTNULL AND $given NOTNULL
             THEN coalesce($odds['chances'][{place}], $odds['rest'] * {share}, 0) END""")
-        return exp.replace_placeholders(template, odds=odds, asked=exp.paren(value))
+        return exp.replace_placeholders(
+            template, odds=odds, given=exp.paren(value), asked=category.comparable(value)
+        )
 
     def join(self) -> None:
         hidden = "".join(f", {sql} AS {quote(name)}" for sql, name in self._columns.items())
@@ -93,22 +92,6 @@ class Completion:
         query = f"""SELECT t.* EXCLUDE ({ROW}){hidden}
             FROM (FROM {numbered(self._table)} WHERE {self._read}) t{joins} ORDER BY t.{ROW}"""
         replace_source(self._source, verbatim(query), self._source.alias_column_names)
-
-    def _shares(self, path: Path) -> str:
-        """A table of each recorded value's share."""
-        connection, table = self._scopes.library.connection, path.table
-        cell = quote(path.column.name)
-
-        def count() -> pa.Table:
-            return connection.arrow(f"""
-                SELECT {_comparable(path.column, cell)} AS "semdb value",
-                    count(*) / sum(count(*)) OVER () AS "semdb share"
-                FROM {recorded(connection, table)} WHERE {cell} IS NOT NULL GROUP BY 1""")
-
-        if path not in self._lent_shares:
-            shares = connection.remember(("shares", table.name, cell), count)
-            self._lent_shares[path] = connection.lend(shares)
-        return self._lent_shares[path]
 
     def _answers_to(self, path: Path, wanted: Wanted) -> tuple[str, Answers]:
         if (path, wanted) not in self._answers:

@@ -15,8 +15,4 @@ class Evidence(Marks):
         return found if isinstance(found, exp.Column | bool) else True
 
     def _mark(self, value: exp.Column) -> exp.Expr:
-        if "evidence" not in value.meta:
-            return exp.null()
-        if callable(value.meta["evidence"]):
-            value.meta["evidence"] = value.meta["evidence"]()
-        return value.meta["evidence"].copy()
+        return value.meta.get("evidence", exp.null)()

@@ -12,6 +12,7 @@ from sqlglot import exp
 from semdb.errors import Error, unknown
 from semdb.plan import Path, Wanted, resolve
 from semdb.plan.paths import link_called
+from semdb.sql.categories import Category
 from semdb.sql.completion import Completion
 from semdb.sql.hiding import hide_columns
 from semdb.sql.naming import path_names
@@ -52,9 +53,7 @@ class Forms:
         self.spellings: dict[str, str] = {}
         """The form that each hidden column stands for, as the user wrote it."""
         self.completed: dict[int, dict[str, exp.Column]] = {}
-        """By source and name: the columns that a clause completes. Like the column that takes
-        the place of a PREDICT, each has in `meta["mark"]` a function that gives its confidence
-        where it is a prediction."""
+        """By source and name: the columns that a clause completes."""
         self._sources: dict[int, exp.Expr] = {}
 
     def rewrite(self) -> None:
@@ -90,6 +89,10 @@ class Forms:
                 c.name: written for c in found.find_all(exp.Column) if HIDDEN in c.name
             }
             call.replace(found)
+
+    def completed_column(self, source: exp.Expr, name: str) -> exp.Column | None:
+        completed = self.completed.get(id(source), {})
+        return next((c for own, c in completed.items() if own.lower() == name.lower()), None)
 
     def finish(self) -> None:
         """Joins the answers in. No hidden column can be asked for afterwards."""
@@ -148,9 +151,8 @@ class Forms:
         column, wanted = target.path.column, Wanted()
         if form == "probability" and is_measured(column):
             raise Error(f"{column.name} is a {column.role}, so use PREDICT_RANGE, not PROBABILITY.")
-        if (form == "predict_range" or (form == "confidence" and second)) and not is_measured(
-            column
-        ):
+        is_for_numbers = form == "predict_range" or (form == "confidence" and second)
+        if is_for_numbers and not is_measured(column):
             raise Error(
                 f"{column.name} is no number or date, so it has no range or tolerance. "
                 "Use CONFIDENCE(column) or PROBABILITY(column, value)."
@@ -161,38 +163,34 @@ class Forms:
         elif form == "confidence":
             wanted = Wanted(tolerance=self._number(second, "A tolerance", float("inf")))
 
-        completion = self.completions[id(target.origin.source)]
-
-        def hidden(part: str) -> exp.Column:
-            return self.scopes.carry(target.origin, completion.add(target.path, wanted, part))
-
         if form == "probability":
             assert second is not None
-            return completion.probability(target.path, hidden("odds"), second)
-        found = hidden(form)
-        if form == "predict":
-            found.meta["mark"] = lambda: hidden("mark")
-            found.meta["evidence"] = lambda: hidden("evidence")
-        elif form == "predict_range":
-            found.meta["mark"] = lambda: hidden("range mark")
+            Category.at(self.scopes.library, target.path).warn_if_unknown(self.probes, second)
+            completion = self.completions[id(target.origin.source)]
+            return completion.probability(target.path, self._hidden(target, "odds", wanted), second)
+        return self._hidden(target, form, wanted)
+
+    def _hidden(
+        self, target: Target, part: str, wanted: Wanted, bar: float | None = None
+    ) -> exp.Column:
+        """One part of the answer. A prediction has functions in `meta` that give its `path`, and
+        its `mark` and `evidence`, which are joined in only if they are called."""
+        completion = self.completions[id(target.origin.source)]
+        found = self.scopes.carry(target.origin, completion.add(target.path, wanted, part, bar))
+        if part == "predict":
+            found.meta["path"] = lambda: target.path
+            found.meta["mark"] = lambda: self._hidden(target, "mark", wanted, bar)
+            found.meta["evidence"] = lambda: self._hidden(target, "evidence", wanted, bar)
+        elif part == "predict_range":
+            found.meta["mark"] = lambda: self._hidden(target, "range mark", wanted)
         return found
 
     def _complete(self, target: Target, bar: float | None) -> None:
         if not target.path.is_column:
             raise Error("The PREDICT clause takes columns. For a path, write PREDICT(a.b).")
-        completion = self.completions[id(target.origin.source)]
-
-        def hidden(part: str) -> exp.Column:
-            return self.scopes.carry(
-                target.origin, completion.add(target.path, Wanted(), part, bar)
-            )
-
-        value = hidden("predict")
-        value.meta["mark"] = lambda: hidden("mark")
-        value.meta["evidence"] = lambda: hidden("evidence")
-        name = (self.scopes.names(target.source) or [])[
-            self.scopes.place(target.source, target.name) or 0
-        ]
+        value = self._hidden(target, "predict", Wanted(), bar)
+        place = self.scopes.place(target.source, target.name) or 0
+        name = (self.scopes.names(target.source) or [])[place]
         self._sources[id(target.source)] = target.source
         self.completed.setdefault(id(target.source), {})[name] = value
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -33,7 +33,7 @@ def shortcut(
     table: Table,
     source: exp.Expr,
     condition: exp.Expr,
-    params: Mapping[str, Any],
+    text_of: Callable[[exp.Expr], str | None],
 ) -> exp.Expr | None:
     """For `key = 'text'` or `key IN (...)`: a condition on row numbers that it implies."""
     if table.rows < LARGE_TABLE or source.alias_column_names or not stands_alone(source):
@@ -44,12 +44,10 @@ def shortcut(
     named, *constants = operands
     if isinstance(condition, exp.EQ) and not isinstance(named, exp.Column):
         named, constants = constants[0], [named]
-    if not isinstance(named, exp.Column) or named.table.lower() not in (
-        "",
-        alias_of(source).lower(),
-    ):
+    qualifiers = "", alias_of(source).lower()
+    if not isinstance(named, exp.Column) or named.table.lower() not in qualifiers:
         return None
-    column, texts = table.find(named.name), [_text(node, params) for node in constants]
+    column, texts = table.find(named.name), list(map(text_of, constants))
     if not column or column.type != "VARCHAR" or column.distinct < column.filled / 2:
         return None
     if None in texts or not 0 < len(texts) <= FEW_ROWS:
@@ -63,13 +61,6 @@ def shortcut(
     wanted = connection.rows(f"SELECT {_HASH.format('unnest(?::VARCHAR[])')}", [texts])
     found = [int(row) for (hashed,) in wanted for row in rows[hashes == hashed]]
     return column_of(source, "rowid").isin(*found or [-1]) if len(found) <= FEW_ROWS else None
-
-
-def _text(node: exp.Expr, params: Mapping[str, Any]) -> str | None:
-    if isinstance(node, exp.Placeholder):
-        value = params[node.name.lower()]
-        return value if isinstance(value, str) else None
-    return node.name if node.is_string else None
 
 
 def _index(

@@ -105,9 +105,8 @@ class Marks:
         source = self._source(select, column.table, column.name)
         if source is None:
             return self._of_other_name(select, column)
-        for name, value in self._forms.completed.get(id(source), {}).items():
-            if name.lower() == column.name.lower():
-                return self._mark(value)
+        if completed := self._forms.completed_column(source, column.name):
+            return self._mark(completed)
         body, place = body_of(source), self._scopes.place(source, column.name)
         if body is None or place is None:
             return not self._scopes.base(source) and self._holds_predictions(body or source)
@@ -146,9 +145,7 @@ class Marks:
             return None  # ambiguous, as DuckDB will say
 
     def _mark(self, value: exp.Column) -> exp.Expr:
-        if callable(value.meta["mark"]):
-            value.meta["mark"] = value.meta["mark"]()
-        return value.meta["mark"].copy()
+        return value.meta["mark"]()
 
     def _holds_predictions(self, query: exp.Expr) -> bool:
         return any("mark" in n.meta or id(n) in self._forms.completed for n in _reached(query))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -125,7 +126,7 @@ def _fill(select: exp.Select, names: list[str], answers: Answers, library: Libra
     for place, (name, type) in enumerate(zip(names, answers.types, strict=True)):
         value, marks = exp.column(f"c{place}"), answers.rows[f"m{place}"]
         if marks.null_count < len(marks):
-            value.meta["mark"] = exp.column(f"m{place}")
+            value.meta["mark"] = partial(exp.column, f"m{place}")
             select.meta["predicted rows"] = True
         items.append(exp.alias_(value, name, quoted=True))
         typed.append(f"CAST(c{place} AS {type}) AS c{place}, m{place}")

@@ -37,6 +37,13 @@ class Probes:
     def is_constant(self, node: exp.Expr) -> bool:
         return not node.find(exp.Column, exp.Select)
 
+    def text(self, node: exp.Expr) -> str | None:
+        """The value of a string, or of a parameter that is given one."""
+        if isinstance(node, exp.Placeholder):
+            value = self._params[node.name.lower()]
+            return value if isinstance(value, str) else None
+        return node.name if node.is_string else None
+
     def constant(self, node: exp.Expr) -> Any:
         if isinstance(node, exp.Literal):
             return node.name if node.is_string else float(node.name)
@@ -65,7 +72,7 @@ class Probes:
         if not self._is_steady(probe, completed):
             return None
         if table:
-            quick = [shortcut(self.connection, table, source, c, self._params) for c in conditions]
+            quick = [shortcut(self.connection, table, source, c, self.text) for c in conditions]
             conditions = [*filter(None, quick), *conditions]
         found = self._bound(probe.where(*conditions))
         if found is None:

@@ -14,6 +14,7 @@ from semdb.match.syntax.tree import Query
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql import LONGEST_QUERY, TOO_LONG
+from semdb.sql.comparisons import compare_as_categories
 from semdb.sql.copies import already_exists, trace_copy
 from semdb.sql.evidence import Evidence
 from semdb.sql.forms import USAGE, Forms
@@ -107,6 +108,7 @@ def _answer(statement: Statement, forms: Forms, predicts: bool) -> Result:
     query = tree.expression if isinstance(tree, exp.Create) else tree
     if predicts:
         forms.rewrite()
+        compare_as_categories(forms)
         if isinstance(query, exp.Query) and not statement.explain:
             marks = Marks(forms).of_result(query.unnest())
             if query is tree and any(isinstance(mark, str) for mark in marks):

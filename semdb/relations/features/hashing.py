@@ -10,6 +10,7 @@ _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 _SPACE = ord(" ")
 MISSING = np.uint64(0)
+SHORT_WORDS = ("no", "ok")
 
 
 def mix(first: np.ndarray, second: np.ndarray | int) -> np.ndarray:
@@ -62,7 +63,9 @@ def distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
 def canonical(strings: pa.Array) -> pa.Array:
     """One spelling for `Poor`, `poor ` and `POOR`. In codes of a letter or two, case counts."""
     trimmed = pc.utf8_trim_whitespace(strings)
-    return pc.if_else(pc.greater(pc.utf8_length(trimmed), 2), pc.utf8_lower(trimmed), trimmed)
+    lower = pc.utf8_lower(trimmed)
+    is_word = pc.or_(pc.greater(pc.utf8_length(trimmed), 2), pc.is_in(lower, pa.array(SHORT_WORDS)))
+    return pc.if_else(is_word, lower, trimmed)
 
 
 def keys_of(values: pa.Array) -> np.ndarray:
