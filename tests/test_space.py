@@ -17,7 +17,7 @@ from gensim.models.fasttext import save_facebook_model
 from semdb import Error, progress
 from semdb.space import DEFAULT_LANGUAGE_MODEL, Space, SpaceUnavailable
 from semdb.space.cache import VectorCache
-from semdb.space.language import language_model
+from semdb.space.language import LanguageModel
 from semdb.store import Store
 
 WORDS = ["New_York", "new", "york", "rust", "Apple", "apple"]
@@ -302,10 +302,13 @@ def test_the_vocabulary_holds_whole_words_with_the_frequent_first(space, words):
     assert Space(words, Store(None)).vocabulary().to_pylist()[:2] == ["New York", "new"]
 
 
-def test_a_shared_prefix_gives_what_the_plain_language_model_gives():
+@pytest.mark.parametrize("is_plain", [True, False])
+def test_a_shared_prefix_gives_what_the_plain_language_model_gives(monkeypatch, is_plain):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    decoder = language_model(DEFAULT_LANGUAGE_MODEL).decoder
+    if not is_plain:
+        monkeypatch.setattr("semdb.space.decoder.is_plain_llama", lambda folder: False)
+    decoder = LanguageModel(DEFAULT_LANGUAGE_MODEL).decoder
     prefix, questions = "France: Paris\nJapan: Tokyo\n", ["Greece:", "The United Kingdom:", "Cuba:"]
     reply = decoder.ask(prefix, questions, answers=2)
     assert [max(lines, key=lines.get) for lines in reply.written] == ["Athens", "London", "Havana"]
@@ -317,3 +320,9 @@ def test_a_shared_prefix_gives_what_the_plain_language_model_gives():
     )
     expected = plain.base_model(**tokens).last_hidden_state[0, -1].detach().numpy()
     assert np.corrcoef(expected, reply.states[1])[0, 1] > 0.995
+
+
+def test_the_default_language_model_needs_no_transformers():
+    code = """from semdb.space.language import DEFAULT_LANGUAGE_MODEL, LanguageModel
+assert LanguageModel(DEFAULT_LANGUAGE_MODEL).decoder and "transformers" not in sys.modules"""
+    python(code)

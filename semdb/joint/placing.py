@@ -104,7 +104,7 @@ class Layout:
         for name, cells in facts.categories.items():
             heads, tails = _positions(cells, self._values)
             if len(heads):
-                content[heads] += unit_rows(self._duals[tails])
+                content[heads] += unit_rows(self._duals)[tails]
                 aim = self._duals[np.unique(tails)].sum(axis=0)
                 relations.append(Relation(name, table, None, heads, tails, self._flat(table, aim)))
         for name, (parent, cells) in facts.links.items():
@@ -135,15 +135,22 @@ class Layout:
         if not 1 < len(candidates) <= MOST_RIVALS:
             return moved[0]
         rivals = vectors[candidates]
+        aimed = rivals @ relation.aim
         for first in range(0, len(triples), ROWS_AT_ONCE):
             block = triples[first : first + ROWS_AT_ONCE]
             heads, tails = relation.heads[block], relation.tails[block]
-            points = content[heads] + relation.aim
-            scores = points @ rivals.T
-            scores[np.arange(len(block)), candidates.searchsorted(tails)] = -np.inf
+            scores, rows = content[heads] @ rivals.T, np.arange(len(block))
+            scores += aimed
+            own = rows, candidates.searchsorted(tails)
+            gaps, scores[own] = scores[own], -np.inf
             if relation.parent == relation.table:
                 scores[heads[:, None] == candidates] = -np.inf
-            ways = unit_rows(vectors[tails] - rivals[scores.argmax(axis=1)])
+            best = scores.argmax(axis=1)
+            # Unit vectors are at most 2 apart, so a wider gap is a safe lead.
+            close = gaps - scores[rows, best] < 2 * MARGIN
+            heads, tails, best = heads[close], tails[close], best[close]
+            points = content[heads] + relation.aim
+            ways = unit_rows(vectors[tails] - rivals[best])
             # How far each point lies on the right side of the plane between tail and rival.
             leads = np.einsum("ij,ij->i", points, ways)
             short = (leads < MARGIN) & ways.any(axis=1)

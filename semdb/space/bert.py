@@ -4,22 +4,21 @@ This spares seconds of importing sentence-transformers, and lets texts of any le
 batch as one unpadded sequence: only attention and pooling need to know where a text ends.
 """
 
-import json
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from semdb.space.device import best_device
+from semdb.space.hub import is_one_piece, settings
 from semdb.space.model import MOST_TOKENS, whole_words
+from semdb.space.tuning import Tuning
 
 Blocks = list[tuple[int, int]]
 """Successive stretches of a sequence: how many texts, and the tokens in each of them."""
@@ -33,36 +32,33 @@ TOKEN_MULTIPLE = 32
 
 def is_plain_bert(folder: Path) -> bool:
     """Whether the model is BERT followed by mean pooling, with nothing else to apply."""
-    config = _settings(folder / "config.json")
-    pooling = _settings(folder / "1_Pooling" / "config.json")
+    config = settings(folder / "config.json")
+    pooling = settings(folder / "1_Pooling" / "config.json")
     modes = [value for key, value in pooling.items() if key == "pooling_mode"]
     modes += [key for key, value in pooling.items() if key.startswith("pooling_mode_") and value]
-    modules = [module["type"].rpartition(".")[2] for module in _settings(folder / "modules.json")]
+    modules = [module["type"].rpartition(".")[2] for module in settings(folder / "modules.json")]
     return (
         (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
         and config.get("position_embedding_type", "absolute") == "absolute"
         and modules in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
         and modes in (["mean"], ["pooling_mode_mean_tokens"])
-        and not _settings(folder / "sentence_bert_config.json").get("do_lower_case")
-        and not _settings(folder / "config_sentence_transformers.json").get("default_prompt_name")
-        and all((folder / name).exists() for name in ("tokenizer.json", "model.safetensors"))
-        and "embeddings.LayerNorm.weight" in safe_open(folder / "model.safetensors", "pt").keys()  # noqa: SIM118
+        and not settings(folder / "sentence_bert_config.json").get("do_lower_case")
+        and not settings(folder / "config_sentence_transformers.json").get("default_prompt_name")
+        and is_one_piece(folder, "embeddings.LayerNorm.weight")
     )
 
 
 class Bert:
     """The forward pass of Devlin et al. (2019). States have the shape (tokens, width)."""
 
-    def __init__(self, folder: Path, tuned: dict[str, np.ndarray]) -> None:
-        self._config = _settings(folder / "config.json")
+    def __init__(self, folder: Path, tuning: Tuning | None) -> None:
+        self._config = settings(folder / "config.json")
         self.width: int = self._config["hidden_size"]
         self._device, dtype = best_device()
         self._batch_tokens = BATCH_TOKENS_CPU if self._device.type == "cpu" else BATCH_TOKENS_GPU
-        self._weights = {
-            name: torch.as_tensor(tuned.get(name, tensor)).to(self._device, dtype)
-            for name, tensor in load_file(folder / "model.safetensors").items()
-        }
-        limit = _settings(folder / "sentence_bert_config.json").get("max_seq_length") or MOST_TOKENS
+        weights = load_file(folder / "model.safetensors") | (tuning.tensors() if tuning else {})
+        self._weights = {name: tensor.to(self._device, dtype) for name, tensor in weights.items()}
+        limit = settings(folder / "sentence_bert_config.json").get("max_seq_length") or MOST_TOKENS
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(
@@ -72,7 +68,7 @@ class Bert:
     def batches(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for first in range(0, len(texts), TEXTS_TOKENIZED_AT_ONCE):
             chunk = texts[first : first + TEXTS_TOKENIZED_AT_ONCE]
-            tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(chunk)]
+            tokens = self._tokens(chunk)
             lengths = np.array([len(row) for row in tokens])
             order = np.argsort(lengths, kind="stable")
             batch_number = np.cumsum(lengths[order]) // self._batch_tokens
@@ -81,6 +77,9 @@ class Bert:
 
     def vocabulary(self) -> list[str]:
         return whole_words(self._tokenizer)
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
 
     @torch.inference_mode()
     def _encode(self, texts: list[list[int]]) -> np.ndarray:
@@ -140,7 +139,3 @@ def _split(sequence: Tensor, blocks: Blocks) -> Iterator[Tensor]:
     sizes = [count * length for count, length in blocks]
     parts = sequence.split([*sizes, len(sequence) - sum(sizes)])
     return (part.unflatten(0, block) for part, block in zip(parts, blocks, strict=False))
-
-
-def _settings(path: Path) -> Any:
-    return json.loads(path.read_bytes()) if path.exists() else {}

@@ -1,5 +1,6 @@
 """A BERT encoder whose layers are tuned to tell how two marked words of a text are related."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +10,21 @@ from torch.nn.functional import cross_entropy, linear
 
 from semdb.progress import Advance
 from semdb.space.bert import Bert
-from semdb.space.tuning import Tuning
+from semdb.space.tuning import Tuning, pace
 
 TEXTS_PER_STEP = 32
 # A step takes a few runs of texts that are alike in length: quick, and still varied.
 RUN = 8
 TEXTS_JUDGED_AT_ONCE = 64
 LEARNING_RATE = 2e-4
-WARM_UP = 0.1
 VERDICT = "verdict"
 
 
 class Classifier(Bert):
     def __init__(self, folder: Path, marks: tuple[str, str], tuning: Tuning | None = None) -> None:
         """`marks` are two words of the vocabulary. Each text holds both, once."""
-        tuned = {name: array.copy() for name, array in tuning.weights.items()} if tuning else {}
-        super().__init__(folder, tuned)
+        super().__init__(folder, tuning)
         self._marks = [self._tokenizer.token_to_id(mark) for mark in marks]
-        if tuning:
-            self._weights[VERDICT] = torch.as_tensor(tuned[VERDICT]).to(self._device)
 
     @torch.enable_grad()
     def learn(
@@ -43,9 +40,7 @@ class Classifier(Bert):
         # Small steps are lost in bfloat16, so they add up in a float32 copy.
         exact = [weight.detach().float().clone() for weight in working.values()]
         optimizer = torch.optim.AdamW(exact, LEARNING_RATE, fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
-        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, partial(pace, steps=steps))
         lengths, waiting = np.array([len(text) for text in tokens]), np.zeros(0, int)
         for _ in range(steps):
             while len(waiting) < TEXTS_PER_STEP:
@@ -75,9 +70,6 @@ class Classifier(Bert):
             scores[rows] = self._scores([tokens[row] for row in rows]).cpu().numpy()
             advance(len(rows))
         return scores
-
-    def _tokens(self, texts: list[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
 
     def _scores(self, texts: list[list[int]]) -> Tensor:
         states = torch.cat([block.flatten(0, 1) for block in self._states(texts)])

@@ -1,24 +1,20 @@
-"""Running a causal language model on many short questions that follow one long prefix.
-
-The prefix is read once. Its keys and values are then shared by all questions, where the usual
-cache would copy them for each. Importing this module takes seconds.
-"""
+"""Running a causal language model on many short questions that follow one long prefix."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
-from torch.nn.functional import pad
-from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
+from torch.nn.functional import linear
 
-from semdb.space.device import best_device
-from semdb.space.quiet import no_progress_bars
+from semdb.space.llama import Llama, is_plain_llama
+from semdb.space.memory import Layers, Memory
 
 BATCH_TOKENS_CPU = 512
 BATCH_TOKENS_GPU = 8_192
@@ -31,75 +27,14 @@ LONGEST_ANSWER = 10
 # A second opening is followed up only if it has this chance.
 WORTH_WRITING = 0.05
 
-Layers = dict[int, tuple[Tensor, Tensor]]
-"""Keys and values by layer, each of the shape (rows, heads, tokens, width)."""
 
+class Body(Protocol):
+    tokenizer: Tokenizer
+    head: Tensor
+    """A vector for each token."""
 
-@dataclass
-class Memory:
-    prefix: Layers
-    own: Layers
-    lengths: Tensor
-    """The tokens that each row has read, the prefix included."""
-    padding: Tensor
-    """The empty places with which each row's own keys and values begin."""
-
-    @classmethod
-    def after(cls, prefix: Layers, rows: int) -> Memory:
-        length = next((keys.shape[2] for keys, _ in prefix.values()), 0)
-        return cls(prefix, {}, torch.full((rows,), length), torch.zeros(rows, dtype=torch.long))
-
-    @classmethod
-    def joined(cls, parts: list[Memory], size: int) -> Memory:
-        """The rows of all parts, each padded to `size` tokens."""
-
-        def rows(layer: int, side: int) -> Tensor:
-            owns = [part.own[layer][side] for part in parts]
-            return torch.cat([pad(own, (0, 0, size - own.shape[2], 0)) for own in owns])
-
-        own = {layer: (rows(layer, 0), rows(layer, 1)) for layer in parts[0].own}
-        lengths = torch.cat([part.lengths for part in parts])
-        start = cls.after(parts[0].prefix, len(lengths))
-        return cls(start.prefix, own, lengths, size - (lengths - start.lengths))
-
-    def take(self, rows: Tensor) -> Memory:
-        own = {layer: (keys[rows], values[rows]) for layer, (keys, values) in self.own.items()}
-        return Memory(self.prefix, own, self.lengths[rows], self.padding[rows])
-
-
-def _attend(
-    module: Any,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: None,
-    *,
-    memory: Memory,
-    **rest: Any,
-) -> tuple[Tensor, None]:
-    if (earlier := memory.own.get(module.layer_idx)) is not None:
-        key, value = torch.cat([earlier[0], key], dim=2), torch.cat([earlier[1], value], dim=2)
-    memory.own[module.layer_idx] = key, value
-    (rows, heads, tokens, width), (groups, seen) = query.shape, key.shape[1:3]
-    scale = rest.get("scaling") or width**-0.5
-    # Shape (groups, rows, queries, width), so that all rows meet the prefix in one product.
-    asked = (query.float() * scale).reshape(rows, groups, -1, width).transpose(0, 1).contiguous()
-    key, value = key.float().transpose(0, 1), value.float().transpose(0, 1)
-    future = torch.full((tokens, seen), -torch.inf, device=key.device).triu(seen - tokens + 1)
-    scores = asked @ key.mT + future.repeat(heads // groups, 1)
-    empty = (torch.arange(seen) < memory.padding[:, None, None]).to(key.device)
-    scores.masked_fill_(empty, -torch.inf)
-    if shared := memory.prefix.get(module.layer_idx):
-        before = (asked.flatten(1, 2) @ shared[0][0].mT).unflatten(1, (rows, -1))
-        weights = torch.cat([scores, before], dim=3).softmax(dim=3)
-        found = weights[..., :seen] @ value
-        found += (weights[..., seen:].flatten(1, 2) @ shared[1][0]).view_as(found)
-    else:
-        found = scores.softmax(dim=3) @ value
-    return found.transpose(0, 1).reshape(query.shape).transpose(1, 2).to(query.dtype), None
-
-
-AttentionInterface.register("shared_prefix", _attend)
+    def states(self, tokens: Tensor, places: Tensor, memory: Memory) -> Tensor:
+        """After each row's last token."""
 
 
 @dataclass
@@ -112,39 +47,34 @@ class Reply:
 
 class Decoder:
     def __init__(self, folder: Path) -> None:
-        self._device, dtype = best_device()
+        self._body = _load(folder)
+        self._tokenizer, self._head = self._body.tokenizer, self._body.head
+        self._device = self._head.device
         self._batch_tokens = BATCH_TOKENS_CPU if self._device.type == "cpu" else BATCH_TOKENS_GPU
-        safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        with no_progress_bars(), torch.random.fork_rng(devices=[]):
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, **safely)
-            model: Any = AutoModelForCausalLM.from_pretrained(
-                folder, dtype=dtype, attn_implementation="shared_prefix", **safely
-            )
-        model.to(self._device).requires_grad_(False)
-        self._body, self._head = model.base_model, model.get_output_embeddings()
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
         self._last_read = "\n", self._read("\n")
         if not self._last_read[1]:
             raise ValueError("its architecture cannot share a prefix between questions")
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
-        return self._tokenizer(texts, add_special_tokens=False)["input_ids"] if texts else []
+        return [e.ids for e in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
     def token_vectors(self, tokens: list[int]) -> np.ndarray:
-        return self._head.weight[tokens].float().cpu().numpy()
+        return self._head[tokens].float().cpu().numpy()
 
     def likeliest(self, state: np.ndarray, count: int) -> list[str]:
-        tokens = self._head(torch.from_numpy(state).to(self._head.weight)).topk(count).indices
-        return [self._tokenizer.decode([token]).strip() for token in tokens.tolist()]
+        tokens = self._logits(torch.from_numpy(state)).topk(count).indices
+        return [text.strip() for text in self._texts(tokens[:, None])]
 
     def normalisers(self, states: np.ndarray) -> np.ndarray:
         """What to take from a logit after each state, to leave the log of a chance."""
-        logits = self._head(torch.from_numpy(states).to(self._head.weight))
-        return logits.float().logsumexp(dim=1).cpu().numpy()
+        return self._logits(torch.from_numpy(states)).logsumexp(dim=1).numpy()
 
     @torch.inference_mode()
     def _read(self, text: str) -> Layers:
         memory = Memory.after({}, 1)
-        self._step(torch.tensor([self._tokenizer(text)["input_ids"]]), memory)
+        self._step(torch.tensor([self._tokenizer.encode(text).ids]), memory)
         return {layer: (k.float(), v.float()) for layer, (k, v) in memory.own.items()}
 
     @torch.inference_mode()
@@ -154,7 +84,7 @@ class Decoder:
         if known != text:
             prefix = self._read(text)
             self._last_read = text, prefix
-        states = np.zeros((len(questions), self._head.weight.shape[1]), np.float32)
+        states = np.zeros((len(questions), self._head.shape[1]), np.float32)
         reply, tokens = Reply(states, [{} for _ in questions]), self.tokens(questions)
         sizes = np.array([len(t) + -len(t) % LENGTH_MULTIPLE for t in tokens], int)
         for size, group in _alike(sizes, lambda _: ANSWERED_AT_ONCE):
@@ -185,7 +115,7 @@ class Decoder:
             states = self._step(_filled_up(lines[:, -1:]), memory)
             best, tokens = self._chances(states)[: len(rows)].max(dim=1)
             chances, lines = chances * best, torch.column_stack([lines, tokens])
-            texts = self._tokenizer.batch_decode(lines.tolist())
+            texts = self._texts(lines)
             for row, text, chance in zip(rows.tolist(), texts, chances.tolist(), strict=True):
                 if "\n" in text and (answer := text.partition("\n")[0].strip()):
                     yield row, answer, chance
@@ -195,15 +125,26 @@ class Decoder:
             rows, chances, lines = rows[going], chances[going], lines[going]
 
     def _chances(self, states: Tensor) -> Tensor:
-        return self._head(states).float().softmax(dim=1).cpu()
+        return self._logits(states).softmax(dim=1)
+
+    def _logits(self, states: Tensor) -> Tensor:
+        return linear(states.to(self._head), self._head).float().cpu()
+
+    def _texts(self, tokens: Tensor) -> list[str]:
+        return self._tokenizer.decode_batch(tokens.tolist(), skip_special_tokens=False)
 
     def _step(self, tokens: Tensor, memory: Memory) -> Tensor:
         places = (memory.lengths[:, None] + torch.arange(tokens.shape[1])).to(self._device)
         memory.lengths = memory.lengths + tokens.shape[1]
-        found = self._body(
-            input_ids=tokens.to(self._device), position_ids=places, use_cache=False, memory=memory
-        )
-        return found.last_hidden_state[:, -1]
+        return self._body.states(tokens.to(self._device), places, memory)
+
+
+def _load(folder: Path) -> Body:
+    if is_plain_llama(folder):
+        return Llama(folder)
+    from semdb.space.causal import AnyCausalModel
+
+    return AnyCausalModel(folder)
 
 
 def _alike(lengths: np.ndarray, most: Callable[[int], int]) -> Iterator[tuple[int, np.ndarray]]:

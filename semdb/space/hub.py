@@ -1,7 +1,11 @@
 """Finding a model's files, in a folder or on the Hugging Face hub, without torch."""
 
+import json
 import logging
 from pathlib import Path
+from typing import Any
+
+from safetensors import safe_open
 
 from semdb.space.model import fingerprint_files
 
@@ -28,6 +32,17 @@ def fingerprint(name: str, folder: Path) -> str:
     if not Path(name).is_dir():
         return folder.name  # the hub's commit
     return fingerprint_files(file for p in (*WEIGHTS, *SETTINGS) for file in folder.rglob(p))
+
+
+def settings(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def is_one_piece(folder: Path, weight: str) -> bool:
+    """Whether the tokenizer and the weights are a file each, with a weight of this name."""
+    weights = folder / "model.safetensors"
+    has_both = weights.exists() and (folder / "tokenizer.json").exists()
+    return has_both and weight in safe_open(weights, "np").keys()  # noqa: SIM118
 
 
 def _downloaded(repository: str) -> Path | None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from semdb.errors import Error
 from semdb.space import hub
+from semdb.space.model import briefly
 
 if TYPE_CHECKING:
     from semdb.space.decoder import Decoder
@@ -48,8 +49,7 @@ class LanguageModel:
         try:
             return step()
         except Exception as cause:  # the hub, torch and transformers each fail in many ways
-            reason = str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
-            problem = f"Cannot load the language model {self.name!r}: {reason}."
+            problem = f"Cannot load the language model {self.name!r}: {briefly(cause)}."
             if self.name != DEFAULT_LANGUAGE_MODEL:
                 raise Error(
                     f"{problem} Pass language_model= the name or folder of a causal language "

@@ -42,12 +42,15 @@ class SpaceUnavailable(Error):
     """The model behind the space cannot be had."""
 
 
+def briefly(cause: object) -> str:
+    return str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
+
+
 def unavailable(name: str, cause: object) -> SpaceUnavailable:
-    reason = str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
     return SpaceUnavailable(
-        f"Cannot load the model {name!r}: {reason}. A named model is downloaded once, which needs "
-        "a network. Without one, pass space= a folder that holds a sentence-transformers model, "
-        "or a word2vec, GloVe or fastText file."
+        f"Cannot load the model {name!r}: {briefly(cause)}. A named model is downloaded once, "
+        "which needs a network. Without one, pass space= a folder that holds a "
+        "sentence-transformers model, or a word2vec, GloVe or fastText file."
     )
 
 

@@ -18,12 +18,11 @@ class SentenceModel:
     def load(self, tuning: Tuning | None = None) -> Encoder:
         from semdb.space.bert import Bert, is_plain_bert
 
-        tuned = {name: array.copy() for name, array in tuning.weights.items()} if tuning else {}
         if is_plain_bert(self.folder):
-            return Bert(self.folder, tuned)
+            return Bert(self.folder, tuning)
         from semdb.space.transformer import AnyModel
 
-        return AnyModel(self.folder, tuned)
+        return AnyModel(self.folder, tuning)
 
     @cached_property
     def folder(self) -> Path:

@@ -4,38 +4,30 @@ Only the biases and normalisation gains of the upper layers move. That makes a s
 result small.
 """
 
+from functools import partial
 from pathlib import Path
 
 import torch
-from sentence_transformers import SentenceTransformer
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
 from semdb.errors import Error
 from semdb.space.device import best_device
-from semdb.space.quiet import no_progress_bars
-from semdb.space.tuning import Tuning
+from semdb.space.transformer import load
+from semdb.space.tuning import Tuning, pace
 
 MOST_TOKENS = 64
 LEARNING_RATE = 0.004
-WARM_UP = 0.1
 SHARPNESS = 20.0
 
 
 class Trainee:
     def __init__(self, folder: Path, steps: int) -> None:
         self._device, self._dtype = best_device()
-        with no_progress_bars(), torch.random.fork_rng(devices=[]):
-            model = SentenceTransformer(
-                str(folder),
-                device=str(self._device),
-                local_files_only=True,
-                trust_remote_code=False,
-            )
+        model = load(folder, MOST_TOKENS)
         transformer = getattr(model[0], "auto_model", None)
         if transformer is None:
             raise Error("Only a transformer can be tuned. Connect with the default space=.")
-        model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
         # Evaluation mode leaves out dropout, and with it all chance.
         self._model = model.float().eval().requires_grad_(False)
         light = [
@@ -46,7 +38,7 @@ class Trainee:
         self._weights = {name: w.requires_grad_() for name, w in light[len(light) // 2 :]}
         self._optimizer = torch.optim.Adam(self._weights.values(), LEARNING_RATE)
         self._schedule = torch.optim.lr_scheduler.LambdaLR(
-            self._optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+            self._optimizer, partial(pace, steps=steps)
         )
 
     @torch.enable_grad()

@@ -4,31 +4,33 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import torch
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from semdb.space.device import best_device
 from semdb.space.model import MOST_TOKENS, whole_words
-from semdb.space.quiet import no_progress_bars
+from semdb.space.quiet import SAFELY, quietly
+from semdb.space.tuning import Tuning
 
 TEXTS_SORTED_AT_ONCE = 4_096
+
+
+def load(folder: Path, most_tokens: int) -> SentenceTransformer:
+    with quietly():
+        model = SentenceTransformer(str(folder), device=str(best_device()[0]), **SAFELY)
+    if hasattr(model[0], "auto_model"):
+        model.max_seq_length = min(most_tokens, model.max_seq_length or most_tokens)
+    return model
 
 
 class AnyModel:
     """Batches hold texts of one length in tokens: no padding to compute, or to sway a vector."""
 
-    def __init__(self, folder: Path, tuned: dict[str, np.ndarray]) -> None:
-        device, dtype = best_device()
-        with no_progress_bars(), torch.random.fork_rng(devices=[]):
-            model = SentenceTransformer(
-                str(folder), device=str(device), local_files_only=True, trust_remote_code=False
-            )
-        if (transformer := getattr(model[0], "auto_model", None)) is not None:
-            model.max_seq_length = min(MOST_TOKENS, model.max_seq_length or MOST_TOKENS)
-            weights = {name: torch.tensor(array) for name, array in tuned.items()}
-            transformer.load_state_dict(weights, strict=False)
-        self._model = model.to(dtype)
+    def __init__(self, folder: Path, tuning: Tuning | None) -> None:
+        model = load(folder, MOST_TOKENS)
+        if tuning:
+            model[0].auto_model.load_state_dict(tuning.tensors(), strict=False)
+        self._model = model.to(best_device()[1])
         self.width: int = model.get_embedding_dimension() or len(model.encode("width"))
 
     def batches(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
