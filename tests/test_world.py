@@ -41,6 +41,8 @@ def test_every_fact_of_a_city():
         "longitude": -0.13,
         "population": pytest.approx(9e6, rel=0.05),
         "time_zone": "Europe/London",
+        "distance_to_sea": pytest.approx(40, abs=10),
+        "coastal_or_inland": "inland",
         "climate": "oceanic",
         "climate_group": "temperate",
         "koppen": "Cfb",
@@ -58,6 +60,30 @@ def test_countries_and_regions():
     assert values(["Bayern", "Ontario", "Texas"], "region") == ["Bavaria", "Ontario", "Texas"]
     assert values(["Georgia", "Armenia", "Turkey", "Iran"])[0] == "Georgia"
     assert values(["Georgia", "Alabama", "Florida", "Ohio"])[0] == "United States"
+
+
+def test_countries_as_statistical_offices_write_them():
+    names = ["Korea, Dem. Rep.", "Korea, Rep.", "Central African Rep", "Iran, Islamic Rep."]
+    assert values(names, "country_code") == ["KP", "KR", "CF", "IR"]
+
+
+def test_a_column_of_capitals_holds_capitals():
+    names = ["Kingston", "San José", "Santiago", "Tripoli", "Ottawa", "Washington"]
+    assert values(names, "country_code", title="capital") == ["JM", "CR", "CL", "LY", "CA", "US"]
+
+
+def test_only_towns_lie_by_the_sea():
+    found = values(["Brighton", "Leeds", "Chicago", "Lisbon", "France"], "coastal_or_inland")
+    assert found == ["coastal", "inland", "inland", "coastal", None]
+
+
+def test_a_few_cities_of_one_country_do_not_draw_in_the_famous_of_others():
+    american = ["Chicago", "Seattle", "Boston", "Houston", "Miami", "New York", "Los Angeles"]
+    others = ["Hamburg", "Stockholm", "Istanbul", "Mumbai", "Rome", "Sydney", "Lyon", *CAPITALS]
+    shared = ["Athens", "Geneva", "Dublin", "St Petersburg"]
+    assert values([*shared, *american, *others], "country_code")[:4] == ["GR", "CH", "IE", "RU"]
+    towns = ["Macon", "Savannah", "Valdosta", "Marietta", "Alpharetta", "Tampa", "Ocala", "Akron"]
+    assert values([*shared, *towns], "country_code")[:4] == ["US"] * 4
 
 
 def test_codes_are_read_in_the_system_of_their_column():

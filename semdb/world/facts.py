@@ -6,11 +6,14 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from semdb.errors import unknown
 from semdb.world import climate
-from semdb.world.gazetteer import COUNTRY, gazetteer, table
+from semdb.world.gazetteer import CITY, COUNTRY, gazetteer, table
 from semdb.world.words import fold, lists
+
+COASTAL_KM = 25
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ FACTS = {
         Fact("longitude", "number", "GeoNames"),
         Fact("population", "number", "GeoNames"),
         Fact("time_zone", "category", "GeoNames"),
+        Fact("distance_to_sea", "number", "GeoNames, GLOBE map"),
+        Fact("coastal_or_inland", "category", "GeoNames, GLOBE map"),
         *(Fact(name, "category", "GeoNames, Köppen-Geiger map") for name in climate.CLIMATE_FACTS),
     ]
 }
@@ -84,6 +89,12 @@ def values(fact: str, places: np.ndarray) -> pa.Array:
         case "population":
             people = table("places")[fact].to_numpy()[places].astype(float)
             return pa.array(people, mask=(places < 0) | (people == 0))
+        case "distance_to_sea":
+            towns = np.where(world.kind[places] == CITY, places, -1)
+            return read("places", fact, towns).cast(pa.float64())
+        case "coastal_or_inland":
+            is_near = pc.less_equal(values("distance_to_sea", places), COASTAL_KM)
+            return pc.if_else(is_near, "coastal", "inland")
     classes, words = read("places", "koppen", places), climate.described(fact)
     return pa.array([words[code] for code in classes.dictionary.to_pylist()]).take(classes.indices)
 
@@ -99,6 +110,8 @@ def spellings(fact_name: str, value: str) -> list[str]:
     fact = require(fact_name).name
     if fact in climate.CLIMATE_FACTS:
         others = climate.words_for(fact, value)
+    elif fact == "coastal_or_inland":
+        others = lists()["shores"].get(value, [])
     else:
         others = _spellings().get((fact, value), [])
     return list(dict.fromkeys([value, *others]))

@@ -10,6 +10,7 @@ import pyarrow as pa
 DATA = Path(__file__).with_name("data")
 KINDS = ("city", "region", "country")
 CITY, REGION, COUNTRY = range(3)
+KNOWN_ABROAD, CAPITAL = 1, 2  # The renown of a town; that of other places is 0.
 KEY_BYTES = 32
 CODE = "#"  # Starts the key of a code, so that the word "in" is not India.
 
@@ -46,6 +47,7 @@ class Gazetteer:
         self.region = _numbers("places", "region", "i2")
         self.latitude = _numbers("places", "latitude", "i2") / 100
         self.longitude = _numbers("places", "longitude", "i2") / 100
+        self.renown = _numbers("places", "renown", "i1")
         # How often a place is spoken of, counted in inhabitants.
         self.weight = np.maximum(_numbers("places", "population", "i4"), 500).astype(float)
         areas = _numbers("areas", "weight", "f8")

@@ -64,9 +64,13 @@ class Places:
 
     def points(self) -> np.ndarray:
         """Each row on the unit sphere; zeros for one that is no place."""
-        north, east = (np.radians(self.numbers(name)) for name in ("latitude", "longitude"))
-        axes = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-        return np.nan_to_num(np.column_stack(axes))
+        return np.nan_to_num(on_sphere(self.numbers("latitude"), self.numbers("longitude")))
+
+
+def on_sphere(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    north, east = np.radians(latitude), np.radians(longitude)
+    axes = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return np.column_stack(axes)
 
 
 def _evidence(places: np.ndarray, source: str) -> pa.Array:
