@@ -15,9 +15,10 @@ from semdb.space import DEFAULT_LANGUAGE_MODEL
 from semdb.tables import stated
 from semdb.tables.connection import Params
 from semdb.tables.recorded import recorded
+from semdb.tables.saving import PathLike
 from semdb.tables.sources import ReadOptions
 from semdb.tables.triples import triples_sql
-from semdb.workspace import PathLike, Workspace
+from semdb.workspace import Workspace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,7 +48,7 @@ def connect(
     `space` is a sentence-transformers name or folder, or word vectors. `store` is where to keep
     what is learned. `world` allows facts about places. `language_model` helps taught relations,
     unless it is None. `reading` settles how a file is read: encoding, delimiter, decimal,
-    day_first, header_row.
+    day_first, header_row, missing.
     """
     options = ReadOptions.of(reading)
     return Database(
@@ -91,7 +92,7 @@ class Database:
 
         `triples` reads the source as head, relation, tail, and `labels` names its entities.
         """
-        import pyarrow as pa
+        from semdb.tables.sources.loading import listing
 
         options = ReadOptions.of(reading)
         if triples or labels is not None:
@@ -103,15 +104,14 @@ class Database:
                 loaded = load_triples(library, source, name, labels, if_exists, options)
         else:
             loaded = self._workspace.load(source, name, if_exists, options)
-        rows = [{"table": done.table, "rows": done.rows, "action": done.action} for done in loaded]
-        return Result(pa.Table.from_pylist(rows))
+        return Result(listing(loaded))
 
-    def describe(self) -> Result:
-        """A row for each column: its type, role, key, link and gaps."""
+    def describe(self, table: str | None = None) -> Result:
+        """A row for each column, or for each of one table: its type, role, key, link and gaps."""
         from semdb.result.description import Description
 
         with self._workspace.reading() as library:
-            return Description.of_schema(library.connection, library.schema)
+            return Description.of_schema(library.connection, library.schema, table)
 
     def link(self, column: str | Sequence[str], parent: str | Sequence[str] | None) -> None:
         """States that `table.column` names rows of `parent.column` or, with None, names none."""
@@ -309,8 +309,10 @@ class Database:
 
     def undo(self, run: int | Report | None = None) -> Undone:
         """Empties a run's cells again, by default the latest's. Cells edited since are kept."""
+        from semdb.backfill.undoing import undo
+
         with self._workspace.writing() as library:
-            return history.undo(library.connection, library.schema, run)
+            return undo(library.connection, library.schema, run)
 
     def forget(self) -> None:
         """Erases the log and all that was learned. Backfilled cells then count as recorded."""

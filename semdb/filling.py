@@ -13,8 +13,9 @@ from semdb.backfill.report import Outcome, Report
 from semdb.errors import unknown
 from semdb.result.text import harmless
 from semdb.tables import sources
+from semdb.tables.saving import PathLike
 from semdb.tables.schema import Table
-from semdb.workspace import PathLike, Workspace
+from semdb.workspace import Workspace
 
 Frame = TypeVar("Frame")
 log = logging.getLogger("semdb")
@@ -65,7 +66,7 @@ def fill_file(
     **reading: Any,
 ) -> list[Report]:
     """Writes the file again as `out`, with the gaps of `columns`, or of all, filled."""
-    sources.check_output(str(path), str(out), overwrite)
+    sources.check_output(path, out, overwrite)
     filled, reports, options = {}, [], sources.ReadOptions.of(reading)
     workspace = Workspace(path, space=space, world=world, options=options)
     with closing(workspace), workspace.reading() as library:
@@ -80,7 +81,7 @@ def fill_file(
                 proposals = propose(library, table, chosen(library, table, own or None), terms)
                 filled[table.name] = {p.column.name: p.cells for p in proposals if p.cells}
                 reports.append(writing.report(library.connection, table, proposals))
-    sources.write_filled(str(path), str(out), filled, options=options, overwrite=overwrite)
+    sources.write_filled(path, out, filled, options=options, overwrite=overwrite)
     return reports
 
 

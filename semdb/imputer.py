@@ -127,8 +127,9 @@ class Imputer(TransformerMixin, BaseEstimator):
     def _chosen(self, table: Table) -> list[Column]:
         if is_all(self.columns):
             return [c for c in table.columns if c.filled < table.rows and c.role in PREDICTABLE]
-        names = [self.columns] if isinstance(self.columns, str | int) else self.columns
-        found = [table.column(f"x{n}" if isinstance(n, int) else n) for n in names]
+        names = [self.columns] if np.ndim(self.columns) == 0 else self.columns
+        places = {place: column.name for place, column in enumerate(table.columns)}
+        found = [table.column(str(places.get(name, name))) for name in names]
         for column in found:
             if column.role not in PREDICTABLE:
                 raise Error(

@@ -14,7 +14,7 @@ from semdb.database import Database
 from semdb.errors import Error, unknown
 from semdb.result import Result
 
-_OPTIONS = re.compile(r"\s*(?:--db\s+(?P<db>\w+)\s*)?(?:--to\s+(?P<to>\w+)\s*)?")
+_OPTIONS = re.compile(r"\s*(?:--db\s+(?P<db>\w+)\s*|--to\s+(?P<to>\w+)\s*)*(?P<rest>.*)", re.S)
 _PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|(?<![\])])--\s.*|\$\$.*?\$\$|\$([^\W\d]\w*)""")
 _QUESTION_MARKS = re.compile(r"^(\s*(?:\w+\s*=\s*)?%ask\s+\S.*?)\s*\?+[ \t]*$")
 
@@ -22,31 +22,42 @@ _QUESTION_MARKS = re.compile(r"^(\s*(?:\w+\s*=\s*)?%ask\s+\S.*?)\s*\?+[ \t]*$")
 def register(shell: Any) -> None:
     variables = shell.user_ns
 
-    @no_var_expand
-    def semdb(line: str, cell: str) -> Result:
-        """%%semdb [--db NAME] [--to NAME]: runs the cell as SQL. $name is a Python variable."""
-        with _briefly():
-            if not (options := _OPTIONS.fullmatch(line)):
-                raise Error("Write %%semdb [--db NAME] [--to NAME], and the SQL on the next line.")
-            names = filter(None, _PARAMETER.findall(cell))
-            params = {name: variables[name] for name in names if name in variables}
-            result = _database(variables, options["db"]).sql(cell, params or None)
-        if options["to"]:
-            variables[options["to"]] = result
+    def kept(result: Result, name: str | None) -> Result:
+        if name:
+            variables[name] = result
         return result
 
     @no_var_expand
-    def ask(line: str) -> Result:
-        """%ask [--db NAME] QUESTION: answers a question in English."""
-        options = re.fullmatch(r"\s*(?:--db\s+(\w+))?(.*)", line, re.S)
-        assert options
+    def semdb(line: str, cell: str = "") -> Result:
+        """%%semdb [--db NAME] [--to NAME]: runs the cell as SQL. $name is a Python variable."""
         with _briefly():
-            return _database(variables, options[1]).ask(options[2].strip())
+            options = _options(line)
+            if options["rest"].startswith("--"):
+                raise Error("Write %%semdb [--db NAME] [--to NAME], and then the SQL.")
+            query = f"{options['rest']}\n{cell}".strip()
+            names = filter(None, _PARAMETER.findall(query))
+            params = {name: variables[name] for name in names if name in variables}
+            result = _database(variables, options["db"]).sql(query, params or None)
+        return kept(result, options["to"])
 
-    shell.register_magic_function(semdb, "cell")
+    @no_var_expand
+    def ask(line: str) -> Result:
+        """%ask [--db NAME] [--to NAME] QUESTION: answers a question in English."""
+        options = _options(line)
+        with _briefly():
+            result = _database(variables, options["db"]).ask(options["rest"].strip())
+        return kept(result, options["to"])
+
+    shell.register_magic_function(semdb, "line_cell")
     shell.register_magic_function(ask, "line")
     if _without_question_marks not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.append(_without_question_marks)
+
+
+def _options(line: str) -> re.Match[str]:
+    options = _OPTIONS.fullmatch(line)
+    assert options
+    return options
 
 
 def _without_question_marks(lines: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 from click.testing import CliRunner
 
@@ -76,6 +77,8 @@ def test_the_life_of_a_database():
     [
         ("describe nothing.duckdb", "no file"),
         ("load new.duckdb nothing.csv", "nothing.csv"),
+        ("load new t.csv", ".duckdb"),
+        ("save t.csv out.csv", ".duckdb"),
         ("load t.csv t.csv", "no DuckDB file"),
         ("sql t.csv SELEC", "SELEC"),
         ("backfill t.csv t grade", "semdb fill"),
@@ -146,3 +149,14 @@ def test_facts_are_extracted_and_compared():
         ("increase", "summer"),
     }
     assert len(records("contradictions", "d.duckdb")) == 1
+
+
+def test_a_change_to_a_copy_is_said_to_be_one():
+    assert "ran on a copy" in run("sql", "t.csv", "UPDATE t SET grade = 'g0'").stderr
+
+
+def test_commands_that_only_read_share_the_file():
+    run("load", "g.duckdb", "t.csv")
+    with duckdb.connect("g.duckdb", read_only=True):
+        assert len(records("describe", "g.duckdb", "t")) == 3
+        assert records("history", "g.duckdb") == []

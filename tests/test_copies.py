@@ -156,3 +156,8 @@ def test_read_only_holds_for_sql_too(source):
     assert db.sql("FROM t").arrow() == rows
     assert db.sql("SELECT count(PREDICT(grade)), 'delete' FROM t").fetchall() == [(120, "delete")]
     duck.execute("DELETE FROM t")
+
+
+def test_results_in_a_dict_keep_their_predictions(db):
+    db.load({"u": db.sql("FROM t")})
+    assert predicted(db) == TENTHS

@@ -31,7 +31,7 @@ def test_a_copy_of_a_file_leaves_nothing_on_disk_until_it_is_saved(csv, tmp_path
         with pytest.raises(semdb.Error, match=r"semdb fill.*db\.save"):
             db.backfill("t", "grade")
         assert names(tmp_path) == ["t.csv"]
-        with pytest.raises(semdb.Error, match="overwrites nothing"):
+        with pytest.raises(semdb.Error, match="must end in"):
             db.save(csv)
         db.save("semdb.duckdb")
         assert db.backfill("t", "grade").filled == 12

@@ -141,3 +141,26 @@ def test_nothing_to_fill():
     assert semdb.fill(towers(), "zone")["zone_confidence"].count() == 0
     with pytest.raises(semdb.Error, match="semdb fill FILE"):
         semdb.fill("towers.csv")
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        pd.cut(pd.Series([1, 5, 9] * 40), [0, 3, 6, 10]),
+        pd.Series(pd.PeriodIndex(["2020-01", "2021-05", "2023-07"] * 40, freq="M")),
+        pd.Series([1.0, 50.0, 90.0] * 40, dtype="Sparse[float]"),
+        pd.Series(["a", 2, 3.5] * 40, dtype="category"),
+        pd.Series(["+", "-", "-"] * 40),
+    ],
+    ids=["bins", "periods", "sparse", "mixed categories", "signs"],
+)
+def test_columns_that_are_easily_mistaken(whole):
+    filled = semdb.fill(pd.DataFrame({"zone": ZONES, "x": whole.mask(GAPS)}))
+    pd.testing.assert_series_equal(filled["x"], whole, check_names=False)
+
+
+def test_blank_text_and_other_types_are_left_with_a_reason(caplog):
+    frame = towers(took=pd.to_timedelta(gappy([1, 5, 9]), unit="h")).fillna({"grade": ""})
+    pd.testing.assert_frame_equal(semdb.fill(frame), frame)
+    assert "12 because they hold ''" in caplog.text
+    assert "12 because its type, INTERVAL" in caplog.text

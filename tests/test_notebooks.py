@@ -67,6 +67,7 @@ def test_magics_find_the_database_and_take_variables(shell, capsys):
     assert shell.user_ns["found"].fetchall() == [(2, "$m {n}")]
     run(shell, "two = semdb.connect(); two.sql('CREATE TABLE towers AS FROM range(7) t(id)')")
     assert run(shell, "%ask --db two How many towers are there?").fetchall() == [(7,)]
+    assert run(shell, "%semdb --to x --db two SELECT max(id) FROM towers").fetchall() == [(6,)]
     shell.run_cell("%ask How many towers are there?")
     shell.run_cell("%%semdb --db one\nFROM towers")
     said = capsys.readouterr().err

@@ -88,3 +88,22 @@ def test_predictions_show_as_such(result):
     assert "match: 1 of 2 cells" in result.explain()
     confidences = [row[-1] for row in result.with_confidence()]
     assert confidences[0] < confidences[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("others", "carrier"),
+    [
+        ("NULL::DOUBLE AS match_confidence", "match_confidence"),
+        ("round(CONFIDENCE(match), 3) AS match_confidence", "match_confidence"),
+        ("1 AS match_confidence", "match_confidence_1"),
+        ("match", "match_1_confidence"),
+    ],
+)
+def test_no_other_column_keeps_a_prediction_from_its_confidence(db, others, carrier):
+    frame = db.sql(f"SELECT {others}, PREDICT(match) FROM t LIMIT 1").with_confidence().df()
+    assert 0.5 < frame[carrier][0] < 1
+    assert list(frame).index(carrier) in (0, frame.shape[1] - 1)
+
+
+def test_polars_takes_intervals(db):
+    assert db.sql("SELECT INTERVAL 36 HOUR AS took").pl()["took"][0].total_seconds() == 36 * 3600

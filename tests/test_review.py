@@ -172,3 +172,23 @@ def test_on_the_command_line(db, tmp_path):
     said = run(main, ["apply", path, str(review)]).stdout
     assert "filled 12" in said and "1 corrected" in said
     assert "filled since" in run(main, ["apply", path, str(review), "--format", "csv"]).stdout
+
+
+def test_digits_that_a_spreadsheet_adds_or_drops_are_no_correction(db, tmp_path):
+    db.sql("ALTER TABLE t ALTER height TYPE FLOAT USING height + 0.1")
+    report = proposed(db, "height")
+    report.save(tmp_path / "review.xlsx")
+    assert db.apply(tmp_path / "review.xlsx").corrected == 0
+    db.undo()
+    lines = report.proposals
+    assert db.apply(lines.assign(value=lines["value"] * (1 + 1e-9))).corrected == 0
+
+
+def test_letters_that_a_code_page_garbles_are_no_correction(db, tmp_path):
+    lines, path = proposed(db).proposals, tmp_path / "review.csv"
+    lines.to_csv(path, encoding="cp850")
+    with pytest.raises(semdb.Error, match="--encoding"):
+        db.apply(path)
+    lines.to_csv(path, encoding="ascii", errors="replace")
+    applied = db.apply(path)
+    assert (applied.filled, applied.corrected) == (12, 0)

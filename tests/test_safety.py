@@ -116,6 +116,7 @@ LIMITS = {
     "db.load('ragged.csv')": "stray cells",
     "db.load('sparse.json')": "stray cells",
     "db.load('far.xlsx')": "stray cells",
+    "db.load('farther.xlsx')": "1,048,576 rows by 95 columns",
     "db.load('farthest.xlsx')": "stray cells",
     "db.load('deep.json')": "nested",
     "db.sql('SELECT PREDICT(grade)' + ', 1' * 20_000_000 + ' FROM t')": "1,000,000 characters",
@@ -146,6 +147,7 @@ def test_past_a_limit_comes_a_quick_refusal(tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     far_corner(tmp_path / "far.xlsx", "T1048576")
+    far_corner(tmp_path / "farther.xlsx", "CQ1048576")
     far_corner(tmp_path / "farthest.xlsx", "XFD1048576")
     code = f"""import resource, semdb, pyarrow as pa
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))

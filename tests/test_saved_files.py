@@ -389,3 +389,37 @@ def test_nothing_is_overwritten_unasked(save, tmp_path):
     write_filled(path, other, {}, overwrite=True)
     assert other.read_bytes() == path.read_bytes()
     assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize("text", ["id,x\n-,-\n1,5\n", "id,x\n\n,-\n1,5\n"])
+def test_dashes_are_noted_in_a_short_table_and_after_an_empty_row(save, caplog, text):
+    assert read(save(text))[1] == [(1, 5)]
+    assert "is not data" in caplog.text
+
+
+@pytest.mark.parametrize(("encoding", "site"), [("cp1250", "Kraków Łódź"), ("cp1254", "Muğla")])
+def test_a_code_page_that_is_mistaken_shows_its_letters(save, caplog, encoding, site):
+    ((_, misread),) = read(save(f"id,site\n1,{site}\n".encode(encoding)))[1]
+    assert misread != site
+    assert repr(misread.split()[0]) in caplog.text and "--encoding" in caplog.text
+
+
+def test_what_stands_for_a_gap_can_be_named(save, caplog):
+    path = save("id,sex,mass\n1,NA,-999\n2,male,NA\n3,male,40\n")
+    assert read(path)[1] == [(1, "NA", -999), (2, "male", None), (3, "male", 40)]
+    assert "'NA' is kept as a value in sex" in caplog.text
+    db = semdb.connect(path, missing=["NA", -999])
+    assert db.sql("FROM towers").fetchall() == [(1, None, None), (2, "male", None), (3, "male", 40)]
+    assert "N/A" not in str(db.backfill("towers", "*", dry_run=True))
+
+
+def test_what_programs_write_for_an_empty_cell_is_a_plain_gap(save):
+    db = semdb.connect(save(column_file([5, "NULL", "NaN", "\\N", "N/A"])))
+    why = db.backfill("towers", "x", dry_run=True).why["x"]
+    assert [count for reason, count in why.items() if "may not apply" in reason] == [1]
+
+
+def test_cells_that_are_only_formatted_do_not_make_a_sheet_too_large(save):
+    book = workbook(["id", "x"], [1, 0], [0, None])
+    book.active["CA1048576"].font = Font(bold=True)
+    assert read(save(book, ".xlsx"))[1] == [(1, 0), (0, None)]

@@ -219,3 +219,48 @@ def test_names_stay_names(tmp_path):
     result = db.sql('FROM "it\'s [1]"')
     assert list(result.columns) == ["rowid", 'a"; DROP TABLE x']
     assert result.fetchall() == [(5, None)]
+
+
+def test_an_index_of_labels_is_kept_and_periods_stay_legible():
+    frame = pd.DataFrame({"month": pd.period_range("2020-01", periods=1, freq="M")}, index=["T1"])
+    assert rows(semdb.connect({"towers": frame}), "SELECT index, month FROM towers") == [
+        ("T1", "2020-01")
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda db: db.save(None),
+        lambda db: db.evaluate("towers", ["height"]),
+        lambda db: db.backfill(pa.table({}), "height"),
+        lambda db: db.describe("tower"),
+        lambda db: db.load("x.csv", header_row="1"),
+        lambda db: db.load(pa.table({"a": [1]}), day_first="no"),
+        lambda db: db.load(pl.DataFrame({"a": [1]}, {"a": pl.Int128})),
+        lambda db: db.sql("SELECT 'infinity'::DATE").df(),
+        lambda db: db.sql("SELECT union_value(a := 1)").pl(),
+        lambda db: semdb.connect(store=3),
+    ],
+)
+def test_what_cannot_be_used_is_an_error_of_ours(towers, call):
+    with pytest.raises(semdb.Error):
+        call(semdb.connect(towers))
+
+
+def test_one_table_is_described_and_a_cell_of_a_frame_is_a_parameter(towers):
+    db = semdb.connect({"towers": towers, "sites": pa.table({"code": ["A7"]})})
+    assert db.describe("Sites").df()["table"].tolist() == ["sites"]
+    first = db.sql("FROM towers").df()["id"][0]
+    assert db.sql("SELECT code FROM towers WHERE id = ?", [first]).fetchall() == [("A7",)]
+
+
+def test_a_failed_save_leaves_the_database_as_it_was(towers, tmp_path):
+    db = semdb.connect(towers)
+    write(tmp_path / "grid.semdb.h5", "not a store")
+    write(tmp_path / "taken.duckdb", "mine")
+    for name in ("out.csv", "grid.duckdb", "taken.duckdb"):
+        with pytest.raises(semdb.Error, match=r"\.duckdb|not a semdb store"):
+            db.save(tmp_path / name)
+    assert len(rows(db)) == 2
+    assert len(list(tmp_path.iterdir())) == 3

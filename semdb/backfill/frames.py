@@ -17,13 +17,21 @@ from semdb.plan import Path
 from semdb.relations.library import Library
 from semdb.tables.recorded import MOST_MARKED, confidence_column
 from semdb.tables.schema import Column, Table
+from semdb.tables.sources.arrays import with_cells
+
+_WAYS_OUT = {
+    "LazyFrame": "Call .collect() first.",
+    "Series": "Pass the whole frame, whose other columns are the clues.",
+    "Result": "Call .df() first.",
+    "ndarray": "For an array, use semdb.Imputer.",
+}
 
 
 def check_frame(frame: Any) -> None:
     if not (_is(frame, "pandas") or _is(frame, "polars") or isinstance(frame, pa.Table)):
         raise Error(
-            f"fill takes a pandas, Polars or Arrow table, not {type(frame).__name__}. For a file, "
-            "use the command `semdb fill FILE -o OUT`."
+            f"fill takes a pandas, Polars or Arrow table, not {type(frame).__name__}. "
+            + _WAYS_OUT.get(type(frame).__name__, "For a file, run `semdb fill FILE -o OUT`.")
         )
 
 
@@ -75,7 +83,7 @@ def filled_copy(frame: Any, table: Table, proposals: list[Proposal]) -> Any:
 
 
 def _own_columns(frame: Any, table: Table) -> list[Column]:
-    # In the table that a frame was loaded as, a named index comes before the columns.
+    # In the table that a frame was loaded as, the index comes before the columns.
     return list(table.columns[len(table.columns) - frame.shape[1] :])
 
 
@@ -104,42 +112,27 @@ def _as_floats(frame: Any, place: int, name: str) -> Any:
 
 
 def _put_pandas(frame: Any, place: int, rows: np.ndarray, values: pa.Array) -> Any:
-    series, new = frame.iloc[:, place].copy(), values.to_pandas()
-    if series.dtype == "category":
-        known = series.cat.categories
-        series = series.cat.add_categories(new[~new.isin(known)].unique())
-    elif series.dtype == object:
-        # Objects of several types were loaded as text.
+    old, new = frame.iloc[:, place], values.to_pandas()
+    series = old.sparse.to_dense() if hasattr(old, "sparse") else old.copy()
+    if series.dtype == object or (pa.types.is_string(values.type) and series.dtype != new.dtype):
+        # What Arrow has no type for was loaded as text.
         originals = {str(value): value for value in series.dropna()}
-        new = new.astype(object).map(lambda value: originals.get(str(value), value))
+        cells = [originals.get(str(value), value) for value in new.astype(object)]
+        new = sys.modules["pandas"].Series(cells, dtype=object)
+    if series.dtype == "category" and len(unseen := new[~new.isin(series.cat.categories)]):
+        series = series.cat.add_categories(unseen.unique())
     series.iloc[rows] = new.astype(series.dtype).array
-    frame.isetitem(place, series)
+    frame.isetitem(place, series.astype(old.dtype) if hasattr(old, "sparse") else series)
     return frame
 
 
 def _put_polars(frame: Any, place: int, rows: np.ndarray, values: pa.Array) -> Any:
     series = frame.to_series(place)
-    merged = _merged(series.rechunk().to_arrow(), rows, values)
+    merged = with_cells(series.rechunk().to_arrow(), rows, values)
     polars = sys.modules["polars"]
     return frame.replace_column(place, polars.Series(series.name, merged).cast(series.dtype))
 
 
 def _put_arrow(frame: pa.Table, place: int, rows: np.ndarray, values: pa.Array) -> pa.Table:
-    merged = _merged(frame[place].combine_chunks(), rows, values)
+    merged = with_cells(frame[place].combine_chunks(), rows, values)
     return frame.set_column(place, frame.field(place), merged)
-
-
-def _merged(cells: pa.Array, rows: np.ndarray, values: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(cells.type):
-        # A predicted number may be new. The rest of the dictionary stays, in its order.
-        known, values = cells.dictionary, values.cast(cells.dictionary.type)
-        known = pa.concat_arrays(
-            [known, values.filter(pc.invert(pc.is_in(values, known))).unique()]
-        )
-        indices = _merged(cells.indices, rows, pc.index_in(values, known))
-        return pa.DictionaryArray.from_arrays(indices, known, ordered=cells.type.ordered)
-    sources = np.arange(len(cells))
-    sources[rows] = len(cells) + np.arange(len(rows))
-    # Arrow cannot take from string views.
-    plain = pa.large_string() if pa.types.is_string_view(cells.type) else cells.type
-    return pa.concat_arrays([cells.cast(plain), values.cast(plain)]).take(sources).cast(cells.type)

@@ -12,7 +12,7 @@ from semdb.tables.quoting import literal, quote
 from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW
 from semdb.tables.schema import Column, Table
-from semdb.tables.values import text_sql
+from semdb.tables.values import placeholder_sql, text_sql
 
 MOST_STATES = 20
 STRAYS = 0.01
@@ -40,6 +40,18 @@ def inapplicable(connection: Connection, table: Table, column: Column) -> dict[s
     return found
 
 
+def written_blanks(connection: Connection, table: Table) -> dict[str, int]:
+    """For each column that has any, how many cells hold '' or 'N/A' in place of NULL."""
+
+    def count() -> dict[str, int]:
+        texts = [c for c in table.columns if c.type == "VARCHAR" and c.role == "category"]
+        counts = "".join(f", count_if({placeholder_sql(c, quote(c.name))})" for c in texts)
+        _, *found = connection.rows(f"SELECT count(*){counts} FROM {table.sql}")[0]
+        return {column.name: n for column, n in zip(texts, found, strict=True) if n}
+
+    return connection.remember(("written blanks", table.name), count)
+
+
 def _by_state(connection: Connection, table: Table, column: Column, rows: str) -> dict[str, str]:
     """Values of other columns beside which the cell is never filled, too often for chance."""
     states = {}
@@ -51,27 +63,36 @@ def _by_state(connection: Connection, table: Table, column: Column, rows: str) -
             states[other.name] = f"CASE WHEN {cell} = 0 THEN '0' END"
     states.pop(column.name, None)
 
+    # One query for all, since each would have to bind the whole width of the table.
+    is_gap = f"{quote(column.name)} IS NULL"
+    tallies = "".join(
+        f", histogram({s}), histogram({s}) FILTER ({is_gap})" for s in states.values()
+    )
+    all_rows, all_gaps, *found = connection.rows(
+        f"SELECT count(*), count_if({is_gap}){tallies} FROM {rows}"
+    )[0]
     groups = {
-        name: connection.rows(f"""
-            SELECT {state}, count(*), count(*) - count({quote(column.name)}) FROM {rows}
-            GROUP BY 1 ORDER BY 2 DESC, 1""")
-        for name, state in states.items()
+        name: [(state, n, (gaps or {}).get(state, 0)) for state, n in (each or {}).items()]
+        for name, each, gaps in zip(states, found[::2], found[1::2], strict=True)
     }
     # The more states are tried, the more of them are empty by chance.
     bar = SURPRISE + math.log(sum(map(len, groups.values())) or 1)
-    voids = sorted((-n, name, v) for name in states for v, n in _voids(groups[name], bar))
+    voids = sorted(
+        (-n, name, v) for name in states for v, n in _voids(groups[name], all_rows, all_gaps, bar)
+    )
     return {
         f"it is as good as never filled where {name} is {v!r}": f"{states[name]} = {literal(v)}"
         for _, name, v in voids
     }
 
 
-def _voids(groups: list[tuple[str | None, int, int]], bar: float) -> Iterator[tuple[str, int]]:
-    """Of states with their rows and gaps, largest first, those that chance cannot have emptied."""
-    all_rows, all_gaps = sum(group[1] for group in groups), sum(group[2] for group in groups)
-    for state, rows, gaps in groups:
+def _voids(
+    groups: list[tuple[str, int, int]], all_rows: int, all_gaps: int, bar: float
+) -> Iterator[tuple[str, int]]:
+    """Of states with their rows and gaps, those that chance cannot have emptied."""
+    for state, rows, gaps in sorted(groups, key=lambda group: -group[1]):
         usual, filled = (all_gaps - gaps + 0.5) / (all_rows - rows + 1), rows - gaps
-        if state is None or filled > STRAYS * rows or gaps <= usual * rows:
+        if filled > STRAYS * rows or gaps <= usual * rows:
             continue
         # The log-likelihood ratio of this state's own rate of gaps to that of the other rows.
         counts = ((gaps, usual), (filled, 1 - usual))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from semdb.backfill.change import Cells, changed_rows
 from semdb.backfill.constraints import Constraints
 from semdb.backfill.derived import column_for, disagrees, path_called
-from semdb.backfill.inapplicable import inapplicable
+from semdb.backfill.inapplicable import inapplicable, written_blanks
 from semdb.errors import Error
 from semdb.plan import Path, Wanted, complete
 from semdb.plan.answers import answers_for
@@ -26,6 +26,7 @@ from semdb.tables.schema import Column, Table
 
 Columns = str | Iterable[str] | None
 UNSURE = "the confidence is below"
+_WRITTEN = "they hold '', 'N/A' or the like, which is never written over (make them NULL first)"
 _NEVER = {
     "identifier": "it is an identifier",
     "text": "it is free text (if it is not, give it the role 'category')",
@@ -84,7 +85,9 @@ def chosen(library: Library, table: Table, columns: Columns) -> list[Column | Pa
     """The named columns and paths, or for "*" all columns that have gaps."""
     if is_all(columns):
         marks = {confidence_column(table, column) for column in table.columns}
-        return [c for c in table.columns if c.filled < table.rows and c not in marks]
+        blank = written_blanks(library.connection, table)
+        gappy = (c for c in table.columns if c.filled < table.rows or c.name in blank)
+        return [column for column in gappy if column not in marks]
     names = columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
     found = [
         table.find(name) or path_called(library, table, name) or table.column(name)
@@ -125,13 +128,14 @@ def allowed(connection: Connection, table: Table, proposals: list[Proposal]) -> 
 
 def _by_learning(library: Library, table: Table, column: Column, terms: Terms) -> Proposal:
     connection, proposal = library.connection, Proposal(column)
+    proposal.leave(_WRITTEN, written_blanks(connection, table).get(column.name, 0))
     if not (gaps := _gaps(connection, table, column)):
         return proposal
     if reason := _never(connection, table, column, terms):
         return proposal.leave(reason, len(gaps))
     if not terms.all_gaps and column.filled:
         barred = {
-            f"they may not apply: {reason} (all_gaps=True fills them)": rows
+            f"they may not apply: {reason} (all_gaps=True or --all-gaps fills them)": rows
             for reason, rows in inapplicable(connection, table, column).items()
         }
         if not (gaps := proposal.without(connection, gaps, barred)):
@@ -190,4 +194,6 @@ def _never(connection: Connection, table: Table, column: Column, terms: Terms) -
     beside = table.find(f"{column.name}_confidence")
     if terms.marked and beside and beside.filled and not confidence_column(table, column):
         return f"{beside.name} is needed to mark predictions, but holds something else (rename it)"
+    if column.kind == "other" and column.filled:
+        return f"its type, {column.type}, is not one that is predicted"
     return _NEVER.get(column.role) if column.filled else None

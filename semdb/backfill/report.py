@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semdb.errors import Error
 from semdb.result import Result, charts, markup
 from semdb.result.text import harmless
+from semdb.tables.saving import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ class Report:
         """A dry run's cells in a new frame, to filter or correct and then give to `db.apply`."""
         return self.for_review().df()
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes a dry run's proposals as .xlsx or .csv, to edit and then give to `db.apply`."""
         from semdb.result.sheet import save
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,8 @@ def _given(source: Any, options: ReadOptions) -> pa.Table:
         raise Error(f"There is no file {source}.")
 
     source = source.arrow() if isinstance(source, Result) else source
+    # Were a code page guessed, misread letters would be recorded as corrections.
+    options = replace(options, encoding=options.encoding or "utf-8-sig")
     tables = [each.rows for each in read(source, None, options, lambda _: _EveryName())]
     fitting = [rows for rows in tables if {"ticket", "value"} <= set(rows.column_names)]
     if len(fitting) != 1:
@@ -94,9 +97,14 @@ def _alike(now: str, was: str) -> str:
     """
     number, other = (f"TRY_CAST({text} AS DOUBLE)" for text in (now, was))
     whole, another = (f"TRY_CAST({text} AS HUGEINT)" for text in (now, was))
+    # Excel holds 15 digits, and writes about 10 of a long fraction to CSV.
+    rounding = f"greatest(1e-14 * abs({other}), least(1e-7 * abs({other}), 1e-6))"
+    # A code page has a question mark for each letter that it lacks.
+    plain, other_plain = (f"regexp_replace({t}, '[^[:ascii:]]', '?', 'g')" for t in (now, was))
     return f"""coalesce(
         trim({now}) = trim({was}) OR {now} = '''' || {was}
+        OR (contains({now}, '?') AND {plain} = {other_plain})
         OR (lower({was}) IN ('true', 'false') AND lower({now}) = lower({was}))
-        OR (abs({number} - {other}) <= 1e-14 * abs({other})
+        OR (abs({number} - {other}) <= {rounding}
             AND {whole} IS NOT DISTINCT FROM {another})
         OR TRY_CAST({now} AS TIMESTAMP) = TRY_CAST({was} AS TIMESTAMP), false)"""

@@ -51,12 +51,14 @@ def for_review(
     }
     fields = ", ".join(f"{sources.get(name, f'k.{name}')}::VARCHAR" for name in FIELDS)
     is_number = len({column.type for column in filled}) == 1 and filled[0].kind in NUMERIC
+    # Widened by a spreadsheet, a FLOAT would gain digits, which would pass for a correction.
+    shown_as = filled[0].type.replace("FLOAT", "DOUBLE") if is_number else "VARCHAR"
     rest = "".join(f", {_plain(c)} AS {quote(c.name)}" for c in table.columns if c not in filled)
     lines = connection.arrow(f"""
         SELECT * EXCLUDE (ticket), ticket FROM (
             SELECT to_base64(encode(to_json([{fields}])::VARCHAR)) AS ticket,
                 n.name AS row_name, c.column_name,
-                c.value::{filled[0].type if is_number else "VARCHAR"} AS value,
+                c.value::{shown_as} AS value,
                 c.confidence, c.evidence {rest}
             FROM ({cells}) c JOIN {named(table)} n ON n.{ROW} = c.row
             JOIN {contents(connection, table, f"SELECT row FROM ({cells})")} k ON k.{ROW} = c.row

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
 import click
 
-from semdb.cli.options import (
-    formatted,
-    learning,
-    reading,
-)
-from semdb.cli.program import main, open_source, open_to_change
+from semdb.cli.options import formatted, learning, reading
+from semdb.cli.program import main, open_source, open_to_change, open_to_read
 from semdb.cli.prompt import converse
 from semdb.cli.terminal import note, show
+
+_CHANGES = re.compile(r"(^|;)\s*(update|insert|delete|merge|alter)\b", re.I)
 
 
 @main.command()
@@ -25,9 +24,14 @@ from semdb.cli.terminal import note, show
 @formatted
 def sql(source: str, query: str, format: str, **options: Any) -> None:
     """Run a QUERY, which may use PREDICT. '-' reads it from standard input."""
+    from semdb.tables.sources import is_database
+
+    query = sys.stdin.read() if query == "-" else query
     with open_source(source, **options) as db:
-        result = db.sql(sys.stdin.read() if query == "-" else query)
+        result = db.sql(query)
     show(result, format)
+    if _CHANGES.search(query) and not is_database(source):
+        note(f"{source} is as it was: the query ran on a copy. `semdb load` makes a database.")
     if result.rests_on_predictions:
         note(result.explain())
 
@@ -41,7 +45,7 @@ def sql(source: str, query: str, format: str, **options: Any) -> None:
 @formatted
 def ask(source: str, question: str | None, predict: bool, format: str, **options: Any) -> None:
     """Answer a QUESTION in English. Without one, open a prompt that takes English or SQL."""
-    with open_source(source, **options) as db:
+    with (open_source if question is None else open_to_read)(source, **options) as db:
         if question is None:
             converse(db, predict, format)
         else:
@@ -73,5 +77,5 @@ def correct(database: str, question: str, query: str | None) -> None:
 @formatted
 def contradictions(database: str, format: str) -> None:
     """List extracted facts with opposite signs, and whether context explains them."""
-    with open_source(database) as db:
+    with open_to_read(database) as db:
         show(db.contradictions(), format)

@@ -8,16 +8,8 @@ from typing import Any
 import click
 
 import semdb
-from semdb.cli.options import (
-    LEARNING,
-    formatted,
-    learning,
-    reading,
-    space,
-    terms,
-    tolerance,
-)
-from semdb.cli.program import main, open_source, open_to_change
+from semdb.cli.options import LEARNING, formatted, learning, reading, space, terms, tolerance
+from semdb.cli.program import main, open_source, open_to_change, open_to_read
 from semdb.cli.terminal import note, show, show_reports
 
 
@@ -62,7 +54,7 @@ def evaluate(
     source: str, table: str, column: str, tolerance: float | None, format: str, **options: Any
 ) -> None:
     """Say how well a COLUMN can be filled."""
-    with open_source(source, **options) as db:
+    with open_to_read(source, **options) as db:
         evaluation = db.evaluate(table, column, tolerance=tolerance)
     if format == "csv":
         show(evaluation.by_confidence(), format)
@@ -82,13 +74,17 @@ def evaluate(
 @formatted
 def backfill(database: str, table: str, columns: tuple[str, ...], format: str, **how: Any) -> None:
     """Write predictions into the gaps of COLUMNS, or of '*'. A path adds its column."""
+    from semdb.result.sheet import check_sheet
+
     options = {name: how.pop(name) for name in LEARNING}
     out, overwrite = how.pop("out"), how.pop("overwrite")
     if out and not how["dry_run"]:
         raise semdb.Error("--out saves the proposals of a dry run, so it needs --dry-run.")
-    with open_source(database, **options) as db:
-        report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
     if out:
+        check_sheet(out, overwrite)
+    with (open_to_read if how["dry_run"] else open_source)(database, **options) as db:
+        report = db.backfill(table, "*" if columns == ("*",) else columns, **how)
+    if out and report.filled:
         report.save(out, overwrite=overwrite)
         click.echo(report)
         note(f"Wrote {out}. Delete lines or correct their value, then run `semdb apply`.")
@@ -115,7 +111,7 @@ def apply(database: str, file: str, format: str, **options: Any) -> None:
 @formatted
 def history(database: str, format: str) -> None:
     """List the backfill runs."""
-    with open_source(database) as db:
+    with open_to_read(database) as db:
         show(db.history(), format)
 
 

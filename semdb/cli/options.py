@@ -57,6 +57,7 @@ reading = _options(
     click.option("--decimal", help="The decimal mark, '.' or ','."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     click.option("--header-row", type=int, help="The row of column names; 0 for none."),
+    click.option("--missing", multiple=True, help="Stands for a gap, as NA may. May be repeated."),
 )
 entities = click.option(
     "--entity", "entities", multiple=True, help="A name, or TABLE.COLUMN. May be repeated."

@@ -35,6 +35,11 @@ def open_source(source: str, **options: Any) -> semdb.Database:
     return semdb.connect(source, **options)
 
 
+def open_to_read(source: str, **options: Any) -> semdb.Database:
+    """So that other programs may read the file meanwhile."""
+    return open_source(source, read_only=source != ":memory:", **options)
+
+
 def open_to_change(database: str, **options: Any) -> semdb.Database:
     from semdb.tables.sources import is_database
 

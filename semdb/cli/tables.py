@@ -8,11 +8,8 @@ from typing import Any
 import click
 
 import semdb
-from semdb.cli.options import (
-    formatted,
-    reading,
-)
-from semdb.cli.program import main, open_source, open_to_change
+from semdb.cli.options import formatted, reading
+from semdb.cli.program import main, open_source, open_to_change, open_to_read
 from semdb.cli.terminal import show
 
 
@@ -27,30 +24,34 @@ from semdb.cli.terminal import show
 @formatted
 def load(database: str, files: tuple[str, ...], format: str, **options: Any) -> None:
     """Add the tables of FILES to a DuckDB file, which is made if need be."""
-    from semdb.result import Result
+    import pyarrow as pa
 
-    path = Path(database).expanduser()
-    is_new, loaded = not path.exists(), []
+    from semdb.tables.sources import check_database_name
+
+    path, loaded = Path(database).expanduser(), []
+    if is_new := not path.exists():
+        check_database_name(path)
     try:
         with semdb.connect(database) if is_new else open_to_change(database) as db:
             for file in files:
-                loaded.append(db.load(file, **options))
+                loaded.append(db.load(file, **options).arrow())
     finally:
         # Each file is a transaction of its own, so those before a failure are in, and are listed.
         if loaded:
-            show(Result.stacked(loaded), format)
+            show(semdb.Result(pa.concat_tables(loaded)), format)
         elif is_new:
             path.unlink(missing_ok=True)
 
 
 @main.command()
 @click.argument("source")
+@click.argument("table", required=False)
 @reading
 @formatted
-def describe(source: str, format: str, **options: Any) -> None:
+def describe(source: str, table: str | None, format: str, **options: Any) -> None:
     """List the columns with their roles, keys, links and gaps."""
-    with open_source(source, **options) as db:
-        show(db.describe(), format)
+    with open_to_read(source, **options) as db:
+        show(db.describe(table), format)
 
 
 @main.command()
@@ -79,7 +80,7 @@ def role(database: str, column: str, role: Any) -> None:
 @formatted
 def triples(source: str, format: str, **options: Any) -> None:
     """List the tables as head, relation, tail."""
-    with open_source(source, **options) as db:
+    with open_to_read(source, **options) as db:
         show(db.triples(), format)
 
 

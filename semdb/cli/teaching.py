@@ -6,14 +6,8 @@ from typing import Any
 
 import click
 
-from semdb.cli.options import (
-    LEARNING,
-    entities,
-    formatted,
-    learning,
-    reading,
-)
-from semdb.cli.program import examples_in, main, open_source, open_to_change
+from semdb.cli.options import LEARNING, entities, formatted, learning, reading
+from semdb.cli.program import examples_in, main, open_to_change, open_to_read
 from semdb.cli.terminal import note, show
 
 
@@ -79,7 +73,7 @@ def wordings(
     source: str, table: str, column: str, entities: tuple[str, ...], format: str, **options: Any
 ) -> None:
     """List how a COLUMN words its pairs. Label the CSV, and give it to `semdb extract`."""
-    with open_source(source, **options) as db:
+    with open_to_read(source, **options) as db:
         show(db.wordings(table, column, entities=entities or None), format)
 
 
@@ -90,5 +84,5 @@ def wordings(
 @learning
 def learn_graph(database: str, model: str | None, seconds: float | None, **options: Any) -> None:
     """Train link prediction now, rather than on the first MATCH."""
-    with open_source(database, **options) as db:
+    with open_to_read(database, **options) as db:
         click.echo(db.learn_graph(model, seconds=seconds))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -24,7 +24,9 @@ class Description(Result):
     _gaps: dict[tuple[str, str], list[Stretch]] = field(default_factory=dict)
 
     @classmethod
-    def of_schema(cls, connection: Connection, schema: Schema) -> Description:
+    def of_schema(cls, connection: Connection, schema: Schema, only: str | None) -> Description:
+        if only is not None:
+            schema = replace(schema, tables=(schema.table(only),))
         return cls(describe(schema), _gaps=gap_map(connection, schema))
 
     def _repr_html_(self) -> str:

@@ -29,6 +29,20 @@ def _mixed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(cells.is_valid(), float("nan"), None)
 
 
+def _unfit(library: str, error: Exception) -> Error:
+    return Error(f"{library} cannot hold a column of this result. Cast it in the query. ({error})")
+
+
+def _agree(column: pa.ChunkedArray, marks: pa.ChunkedArray) -> bool:
+    """Whether a column gives no predicted cell another confidence than its own, but by rounding."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
+        return column.null_count == len(column)
+    return (pc.max(pc.abs(pc.subtract(column.cast("double"), marks))).as_py() or 0) < 0.051
+
+
 @dataclass(repr=False, eq=False)
 class Result:
     """The rows are all here, so it outlives its database."""
@@ -61,12 +75,6 @@ class Result:
                 types,
             )
         return cls(relation.to_arrow_table(), sql, types)
-
-    @classmethod
-    def stacked(cls, parts: list[Result]) -> Result:
-        import pyarrow as pa
-
-        return cls(pa.concat_tables([part._table for part in parts]))
 
     def marked(
         self, marks: list[str | bool], hidden: str, readings: list[str], evidence: list[str | bool]
@@ -109,14 +117,27 @@ class Result:
         return self._table
 
     def df(self) -> pd.DataFrame:
-        return self.relation().df() if self.columns else self._table.to_pandas()
+        import duckdb
+
+        try:
+            return self.relation().df() if self.columns else self._table.to_pandas()
+        except duckdb.Error as error:
+            raise _unfit("pandas", error) from None
 
     def pl(self) -> pl.DataFrame:
         try:
             import polars
         except ImportError:
             raise Error("pl() needs Polars: pip install polars") from None
-        return polars.DataFrame(self._table.rename_columns(self._distinct_names()))
+        table = self._table.rename_columns(names := self._distinct_names())
+        for at, name in enumerate(names):
+            if table[at].type == "month_day_nano_interval":  # as pandas has it: 30 days a month
+                spans = self.relation().project(f"epoch_us({quote(name)})").to_arrow_table()[0]
+                table = table.set_column(at, name, spans.cast("duration[us]"))
+        try:
+            return polars.DataFrame(table)
+        except polars.exceptions.PolarsError as error:
+            raise _unfit("Polars", error) from None
 
     def fetchall(self) -> list[tuple[Any, ...]]:
         simple = all(map(_SAME_IN_ARROW.fullmatch, self._types or []))
@@ -131,19 +152,24 @@ class Result:
         """
         import pyarrow.compute as pc
 
-        table, types = self._table, self._types and list(self._types)
+        result = self
         for place, marks in self._marks.items():
             if marks.null_count == len(marks):
                 continue
-            mixed = pc.any(pc.is_nan(marks)).as_py()
-            name = self.columns[place] + ("_predicted" if mixed else "_confidence")
-            if name not in table.column_names:
-                recorded = pc.if_else(self._table[place].is_valid(), 1.0, None)
-                table = table.append_column(
-                    name, marks.is_valid() if mixed else pc.coalesce(marks, recorded)
+            if pc.any(pc.is_nan(marks)).as_py():
+                result = result._with(
+                    f"{self._distinct_names()[place]}_predicted", marks.is_valid()
                 )
-                types = types and [*types, "BOOLEAN" if mixed else "DOUBLE"]
-        return replace(self, _table=table, _types=types)
+                continue
+            name = f"{self._distinct_names()[place]}_confidence"
+            figures = pc.coalesce(marks, pc.if_else(self._table[place].is_valid(), 1.0, None))
+            if result.columns.count(name) != 1 or not _agree(there := result._table[name], marks):
+                result = result._with(name, figures)
+            elif pc.any(pc.and_(there.is_null(), marks.is_valid())).as_py():
+                # It is the table's own, from an earlier fill, and knows nothing of these.
+                merged = pc.coalesce(there.cast("double"), marks.cast("double"))
+                result = result._with(name, merged, result.columns.index(name))
+        return result
 
     def explain(self) -> str:
         """How each name was read, and which cells are predictions."""
@@ -172,6 +198,15 @@ class Result:
                 if name in names and (name != "evidence" or len(self._marks) == 1):
                     found[place] = self._table[names.index(name)]
         return {p: [why and str(why) for why in c[:most].to_pylist()] for p, c in found.items()}
+
+    def _with(self, name: str, cells: pa.ChunkedArray, at: int | None = None) -> Result:
+        """With a column of numbers or truths, at the end or in place of another."""
+        table, types = self._table, self._types and list(self._types)
+        if at is None:
+            at, table = len(self.columns), table.append_column(name, cells)
+        if types:
+            types[at : at + 1] = ["BOOLEAN" if cells.type == "bool" else "DOUBLE"]
+        return replace(self, _table=table.set_column(at, name, cells), _types=types)
 
     def _distinct_names(self) -> list[str]:
         return self.relation().columns if self.columns else []

@@ -30,46 +30,22 @@ def plain(text: str, is_real: bool) -> str:
 
 def rounded_down(confidence: float) -> str:
     """So that no prediction looks certain."""
-    return f"{math.floor(confidence * 100) / 100:.2f}"
+    return f"{math.floor(confidence * 100 + 1e-9) / 100:.2f}"
 
 
 def marked(text: str, mark: float) -> str:
     return f"~{text}" if math.isnan(mark) else f"~{text} ({rounded_down(mark)})"
 
 
-def shown(text: str | None, mark: float | None, is_real: bool) -> str:
-    if text is None:
-        return ""
-    return plain(text, is_real) if mark is None else marked(plain(text, is_real), mark)
-
-
 def row_count(rows: int, shown: int) -> str:
     return f"{rows:,} row{'s' * (rows != 1)}" + f", {shown} shown" * (shown < rows)
 
 
-def rows_shown(result: Result, most: int | None) -> list[list[tuple[str, bool]]]:
-    """Each cell's text, and whether it is predicted."""
-    real = [str(kind) in ("double", "float") for kind in result.arrow().schema.types]
-    return [
-        [
-            (shown(*cell, is_real), cell[1] is not None)
-            for cell, is_real in zip(row, real, strict=True)
-        ]
-        for row in result.cells(most)
-    ]
-
-
-def footer(result: Result, rows: list[list[tuple[str, bool]]]) -> str:
-    count = row_count(len(result), len(rows))
-    return f"{count}; {LEGEND}" if any(marked for row in rows for _, marked in row) else count
-
-
 def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
-    rows = rows_shown(result, most)
-    lines = [
-        [cut(harmless(text)) for text in line]
-        for line in [result.columns, *([t for t, _ in r] for r in rows)]
-    ]
+    real = [str(kind) in ("double", "float") for kind in result.arrow().schema.types]
+    rows = list(result.cells(most))
+    texts = ([_shown(*cell, real[at]) for at, cell in enumerate(row)] for row in rows)
+    lines = [[cut(harmless(text)) for text in line] for line in [result.columns, *texts]]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     padded = (
@@ -79,15 +55,22 @@ def as_table(result: Result, most: int | None = SHOWN_ROWS) -> str:
         for line in lines
     )
     reading = [harmless(f"Read as: {result.reading}")] * bool(result.reading)
-    return "\n".join([*reading, *map(str.rstrip, padded), f"({footer(result, rows)})"])
+    has_marks = any(mark is not None for row in rows for _, mark in row)
+    footer = row_count(len(result), len(rows)) + f"; {LEGEND}" * has_marks
+    return "\n".join([*reading, *map(str.rstrip, padded if result.columns else ()), f"({footer})"])
 
 
 def cut(text: str, most: int = WIDEST_CELL) -> str:
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
+def _shown(text: str | None, mark: float | None, is_real: bool) -> str:
+    if text is None:
+        return ""
+    return plain(text, is_real) if mark is None else marked(plain(text, is_real), mark)
+
+
 def _width(text: str) -> int:
-    wide = sum(
-        unicodedata.east_asian_width(letter) in "WF" for letter in text if not letter.isascii()
-    )
-    return len(text) + wide
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)

@@ -40,16 +40,15 @@ class Store:
             self._entries[name] = Entry(version, value)
             self._unsaved.add(name)
 
-    def flush(self) -> None:
+    def flush(self, unless_only: str | None = None) -> None:
         """Writes what was put since the last flush, keeping what other processes have added."""
         with self._lock:
-            if self._unsaved:
+            if self._unsaved - {unless_only}:
                 self._write(base=self.path)
 
     def move_to(self, path: Path) -> None:
         """Writes everything to `path` and works there from now on. A former file stays as it is."""
         with self._lock:
-            file.check(path)
             former, self.path, self._warned = self.path, path.resolve(), False
             self._write(base=former)
 

@@ -40,6 +40,7 @@ class Connection:
         self._remembered: dict[Hashable, Any] = {}
         self._lent: list[str] | None = None
         self._next_transaction = -1
+        self._is_closed = False
         self._settings = Settings(duck)
 
     def execute(self, sql: str, params: Params = None) -> None:
@@ -104,6 +105,8 @@ class Connection:
     def direct(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """The connection itself, outside any transaction of ours."""
         with self._lock:
+            if self._is_closed:
+                raise Error("The database is closed. Open it again with semdb.connect.")
             try:
                 with interruptible():
                     yield self.duck
@@ -153,6 +156,13 @@ class Connection:
         with self.reading():
             yield
             self.changed()
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._is_closed:
+                with self.direct() as duck:
+                    duck.close()
+            self._is_closed = True
 
     def checkpoint(self) -> None:
         """Empties the write-ahead log, unless a transaction is in the way."""

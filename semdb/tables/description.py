@@ -18,32 +18,20 @@ Stretch = tuple[int, int]
 
 
 def describe(schema: Schema) -> pa.Table:
-    import pyarrow as pa
+    from semdb.tables.sources.arrays import from_records
 
-    fields = pa.schema(
-        {
-            **dict.fromkeys(("table", "column", "type", "role"), pa.string()),
-            "key": pa.bool_(),
-            "links_to": pa.string(),
-            **dict.fromkeys(("filled", "gaps", "distinct"), pa.int64()),
-        }
-    )
-    rows = [
-        {
-            "table": table.name,
-            "column": column.name,
-            "type": column.type,
-            "role": column.role,
-            "key": column.name in table.key,
-            "links_to": _target(schema, table, column),
-            "filled": column.filled,
-            "gaps": table.rows - column.filled,
-            "distinct": column.distinct,
-        }
+    records = [
+        (
+            *(table.name, column.name, column.type, column.role),
+            *(column.name in table.key, _target(schema, table, column)),
+            *(column.filled, table.rows - column.filled, column.distinct),
+        )
         for table in schema.tables
         for column in table.columns
     ]
-    return pa.Table.from_pylist(rows, fields)
+    texts = dict.fromkeys(("table", "column", "type", "role"), str)
+    counts = dict.fromkeys(("filled", "gaps", "distinct"), int)
+    return from_records(records, **texts, key=bool, links_to=str, **counts)
 
 
 def gap_map(connection: Connection, schema: Schema) -> dict[tuple[str, str], list[Stretch]]:
@@ -62,10 +50,10 @@ def gap_map(connection: Connection, schema: Schema) -> dict[tuple[str, str], lis
     return found
 
 
-def _target(schema: Schema, table: Table, column: Column) -> str | None:
+def _target(schema: Schema, table: Table, column: Column) -> str:
     """Where a column points: by a link of its own, or else by the narrowest that it is part of."""
     links = [link for link in schema.links_from(table.name) if column.name in link.columns]
     if not links:
-        return None
+        return ""
     link = min(links, key=lambda link: len(link.columns))
     return f"{link.parent}.{link.parent_columns[link.columns.index(column.name)]}"

@@ -26,31 +26,12 @@ def confidence_column(table: Table, column: Column) -> Column | None:
     return marks if marks and marks.role == "ignore" else None
 
 
-def _marked_sql(table: Table, column: Column, marks: Column) -> str:
-    confidence = f"TRY_CAST({quote(marks.name)} AS DOUBLE)"
-    return f"""
-        SELECT {ROW} AS row, {confidence} AS confidence,
-            {literal(f"marked as a prediction in {marks.name}")} AS evidence
-        FROM {numbered(table)} WHERE {confidence} < 1 AND {quote(column.name)} IS NOT NULL"""
-
-
 def predicted_cells(connection: Connection, table: Table, column: Column) -> pa.Table | None:
     """Row, confidence and evidence of the column's cells that are predictions, if any are."""
 
     def find() -> pa.Table | None:
-        sources = [
-            f"""SELECT row, confidence, evidence
-            FROM {tracing.predicted(connection, table, run, column)}"""
-            for run in _predicting(connection, table, column)
-        ]
-        if marks := confidence_column(table, column):
-            sources.append(_marked_sql(table, column, marks))
-        if not sources:
-            return None
-        cells = connection.arrow(f"""
-            SELECT DISTINCT ON (row) * FROM ({" UNION ALL ".join(sources)})
-            ORDER BY row, confidence""")
-        return cells if len(cells) else None
+        cells = _predicted_sql(connection, table, column)
+        return (cells and connection.arrow(f"SELECT * EXCLUDE (run) FROM {cells}")) or None
 
     return connection.remember(("predicted cells", table.name, column.name), find)
 
@@ -87,21 +68,13 @@ def predictions_sql(connection: Connection, schema: Schema) -> str:
     ]
     for table in schema.tables:
         for column in table.columns:
-            sources = [
-                f"""SELECT row, confidence, evidence, {run.number} AS run
-                FROM {tracing.predicted(connection, table, run, column)}"""
-                for run in _predicting(connection, table, column)
-            ]
-            if marks := confidence_column(table, column):
-                sources.append(f"SELECT *, NULL AS run FROM ({_marked_sql(table, column, marks)})")
-            if sources:
+            if cells := _predicted_sql(connection, table, column):
                 parts.append(f"""(
-                    SELECT DISTINCT ON (p.row) {literal(table.name)}, {literal(column.name)},
-                        n.name, {text_sql(column, f"t.{quote(column.name)}")},
+                    SELECT {literal(table.name)}, {literal(column.name)}, n.name,
+                        {text_sql(column, f"t.{quote(column.name)}")},
                         p.confidence, p.evidence, p.run
-                    FROM ({" UNION ALL ".join(sources)}) p
-                    JOIN {named(table)} n ON n.{ROW} = p.row
-                    JOIN {numbered(table)} t ON t.{ROW} = p.row ORDER BY p.row, p.confidence)""")
+                    FROM {cells} p JOIN {named(table)} n ON n.{ROW} = p.row
+                    JOIN {numbered(table)} t ON t.{ROW} = p.row ORDER BY p.row)""")
     return " UNION ALL ".join(parts)
 
 
@@ -110,7 +83,9 @@ def _warn_of_strays(connection: Connection, table: Table) -> None:
     names = [column.name for column in table.columns]
     if any(run.state in log.PREDICTED for run in log.runs(connection, table)):
         return
-    for run in log.runs(connection):
+    # A copy that is gone was hardly renamed to a table that has a history of its own.
+    has_history = any(run.number > 0 for run in log.runs(connection, table))
+    for run in (run for run in log.runs(connection) if run.number > 0 or not has_history):
         if run.state not in log.PREDICTED or not set(filter(None, run.content)) <= set(names):
             continue
         if run.table.lower() not in (each.name.lower() for each in definitions(connection)[0]):
@@ -122,6 +97,20 @@ def _warn_of_strays(connection: Connection, table: Table) -> None:
             )
 
 
-def _predicting(connection: Connection, table: Table, column: Column) -> list[log.Run]:
-    runs = log.runs(connection, table)
-    return [run for run in runs if run.state in log.PREDICTED and run.name_of(table, column)]
+def _predicted_sql(connection: Connection, table: Table, column: Column) -> str | None:
+    """A subquery of row, confidence, evidence and run, from the log and from `fill`'s marks."""
+    sources = [
+        f"""SELECT row, confidence, evidence, {run.number} AS run
+        FROM {tracing.predicted(connection, table, run, column)}"""
+        for run in log.runs(connection, table)
+        if run.state in log.PREDICTED and run.name_of(table, column)
+    ]
+    if marks := confidence_column(table, column):
+        confidence = f"TRY_CAST({quote(marks.name)} AS DOUBLE)"
+        sources.append(f"""
+            SELECT {ROW} AS row, {confidence} AS confidence,
+                {literal(f"marked as a prediction in {marks.name}")} AS evidence, NULL AS run
+            FROM {numbered(table)} WHERE {confidence} < 1 AND {quote(column.name)} IS NOT NULL""")
+    if not sources:
+        return None
+    return f"(SELECT DISTINCT ON (row) * FROM ({' UNION ALL '.join(sources)}) ORDER BY row, 2)"

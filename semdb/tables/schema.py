@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from semdb.errors import unknown
+from semdb.errors import Error, unknown
 from semdb.tables.quoting import quote
 from semdb.tables.types import Kind, converted, kind_of
 
@@ -20,6 +20,8 @@ class Column:
     role: Role
     filled: int
     distinct: int
+    has_plus: bool = False
+    """Whether a cell is '+', beside which '-' is a value and no placeholder."""
 
     @property
     def kind(self) -> Kind:
@@ -42,7 +44,8 @@ class Table:
         return quote(*self.parts)
 
     def find(self, name: str) -> Column | None:
-        return next((c for c in self.columns if c.name.lower() == name.lower()), None)
+        wanted = _lower(name, "column")
+        return next((c for c in self.columns if c.name.lower() == wanted), None)
 
     def column(self, name: str) -> Column:
         if column := self.find(name):
@@ -67,7 +70,8 @@ class Schema:
     links: tuple[Link, ...]
 
     def find(self, name: str) -> Table | None:
-        return next((t for t in self.tables if t.name.lower() == name.lower()), None)
+        wanted = _lower(name, "table")
+        return next((t for t in self.tables if t.name.lower() == wanted), None)
 
     def table(self, name: str) -> Table:
         if table := self.find(name):
@@ -89,3 +93,9 @@ class Schema:
             + f" = {parent}.{quote(b)}"
             for a, b in zip(link.columns, link.parent_columns, strict=True)
         )
+
+
+def _lower(name: object, what: str) -> str:
+    if not isinstance(name, str):
+        raise Error(f"Give the name of one {what}, as text, and not a {type(name).__name__}.")
+    return name.lower()

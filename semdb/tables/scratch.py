@@ -4,10 +4,12 @@ from functools import cache
 
 import duckdb
 
+from semdb.tables.settings import configured
+
 
 def in_memory() -> duckdb.DuckDBPyConnection:
     # Without a temporary directory, nothing spills into the working folder.
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    return configured(duckdb.connect(config={"temp_directory": ""}))
 
 
 _database = cache(in_memory)

@@ -1,4 +1,4 @@
-"""Settings by which semdb's own statements would mean something else."""
+"""DuckDB's settings: those of semdb's own connections, and the user's that are in its way."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,6 +7,7 @@ import duckdb
 
 from semdb.tables.quoting import literal
 
+# By any other value, semdb's own statements would mean something else.
 USUAL = {
     "default_order": "ASCENDING",
     "default_null_order": "NULLS_LAST",
@@ -16,6 +17,16 @@ USUAL = {
     "arrow_output_list_view": "false",
 }
 CURRENT = ", ".join(f"current_setting('{name}')::VARCHAR" for name in USUAL)
+
+
+def configured(duck: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """For each connection that semdb opens itself."""
+    duck.execute("SET autoinstall_known_extensions = false").fetchall()
+    # DuckDB draws its own bar on standard output, where the results go.
+    # In Jupyter without ipywidgets the bar is off, and to set it even to that would raise.
+    if duck.execute("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
+        duck.execute("SET enable_progress_bar = false").fetchall()
+    return duck
 
 
 class Settings:

@@ -27,13 +27,19 @@ def number_sql(column: Column, cell: str) -> str:
     return f"CASE WHEN isfinite({number}) THEN {number} END"
 
 
+def placeholder_sql(column: Column, cell: str) -> str:
+    """Whether a cell of text stands for no value."""
+    is_sign = f" AND trim({cell}) <> '-'" * column.has_plus
+    return f"(lower(trim({cell})) IN {PLACEHOLDERS}{is_sign})"
+
+
 def value_sql(column: Column, alias: str) -> str:
     """A cell as an answer to learn: a number if it is measured, else text."""
     cell = f"{alias}.{quote(column.name)}"
     if is_measured(column):
         return number_sql(column, cell)
     if column.type == "VARCHAR":
-        return f"CASE WHEN lower(trim({cell})) NOT IN {PLACEHOLDERS} THEN {cell} END"
+        return f"CASE WHEN NOT {placeholder_sql(column, cell)} THEN {cell} END"
     return text_sql(column, cell)
 
 

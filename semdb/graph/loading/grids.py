@@ -68,7 +68,7 @@ def _text(path: Path, options: ReadOptions) -> str:
         text = read_text(path, encoding := encoding_of(path, options))
     except OSError as error:
         raise Error(f"{path} cannot be read: {error.strerror or error}.") from None
-    for note in notes_on(encoding, options):
+    for note in notes_on(path, encoding, options):
         logging.getLogger("semdb").warning("%s", harmless(f"{path}: {note}"))
     above = max((options.header_row or 1) - 1, 0)
     text = text.removeprefix("\ufeff").split("\n", above)[-1].lstrip("\r\n")

@@ -132,6 +132,9 @@ def _table(table: TableProfile, declared: Key, links: list[Link]) -> Table:
         identifies = (column.name.text,) in (key, *targets) and coded and not column.stated
         return "identifier" if identifies else own
 
-    columns = (Column(n, c.type, role(c), c.filled, c.distinct) for n, c in table.columns.items())
+    columns = (
+        Column(name, c.type, role(c), c.filled, c.distinct, c.has_plus)
+        for name, c in table.columns.items()
+    )
     name, parts = table.definition.name, table.definition.parts
     return Table(name, parts, table.rows, tuple(columns), key, bool(declared))

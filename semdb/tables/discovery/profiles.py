@@ -37,6 +37,7 @@ class Profile:
     """The share of the cells that have several words."""
     coded: float = 0
     """The share of the cells that look like codes. Measured only in mostly unique text."""
+    has_plus: bool = False
     fractions: bool = False
     """Whether all lie between 0 and 1. Measured only where the name suggests a confidence."""
     stated: Role | None = None
@@ -148,6 +149,7 @@ def _measures(column: Profile) -> dict[str, str]:
     measures = {
         "length": f"avg(strlen({value}))",
         "spaced": f"avg(contains({value}, ' ')::INT)",
+        "has_plus": f"bool_or({value} = '+')",
     }
     if column.mostly_unique:
         sampled = f"hash({value}) % {column.distinct // 200 + 1} = 0"

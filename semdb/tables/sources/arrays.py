@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,39 @@ def texts(values: Sequence[str]) -> pa.Array:
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(values), buffers)
+
+
+def cells(fields: Sequence[str]) -> pa.Array:
+    """Text in which an empty field is a gap."""
+    written = texts(fields)
+    return pc.if_else(pc.binary_length(written).cast(pa.bool_()), written, NO_TEXT)
+
+
+def from_records(records: Sequence[Sequence[Any]], **types: type) -> pa.Table:
+    """Columns of `str`, `int` and `bool`."""
+    columns = []
+    for at, kind in enumerate(types.values()):
+        values = [record[at] for record in records]
+        column = cells(values) if kind is str else integers(np.array(values))
+        columns.append(column.cast(pa.bool_()) if kind is bool else column)
+    return pa.Table.from_arrays(columns, list(types))
+
+
+def with_cells(column: pa.Array, rows: np.ndarray, values: pa.Array) -> pa.Array:
+    """The column in its own type, with `values` at `rows`."""
+    if pa.types.is_dictionary(column.type):
+        # A predicted number may be new. The rest of the dictionary stays, in its order.
+        known, values = column.dictionary, values.cast(column.dictionary.type)
+        new = values.filter(pc.invert(pc.is_in(values, known))).unique()
+        known = pa.concat_arrays([known, new])
+        indices = with_cells(column.indices, rows, pc.index_in(values, known))
+        return pa.DictionaryArray.from_arrays(indices, known, ordered=column.type.ordered)
+    sources = np.arange(len(column))
+    sources[rows] = len(column) + np.arange(len(rows))
+    # Arrow cannot take from string views.
+    plain = pa.large_string() if pa.types.is_string_view(column.type) else column.type
+    both = pa.concat_arrays([column.cast(plain), values.cast(plain)])
+    return both.take(sources).cast(column.type)
 
 
 def where(mask: pa.ChunkedArray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Columns of text become typed columns. Every cell counts, and what fits no type stays text."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -70,14 +71,16 @@ def type_columns(
 
     A column that reads two ways follows the others. Failing that it is refused, or stays text.
     """
-    marks = marks or {}
+    marks, names = marks or {}, table.column_names
+    if options.missing:
+        cells = [gaps.without_named(column, options.missing) for column in table.columns]
+        table = pa.Table.from_arrays(cells, names)
 
     def read(name: str) -> TypedColumn:
         return (
             _as_text(name, table[name]) if name.lower() in keep_text else _read(name, table[name])
         )
 
-    names = table.column_names
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
         each = pool.map if len(table) > _WORTH_THREADS else map
         columns = dict(zip(names, each(read, names), strict=True))
@@ -106,8 +109,22 @@ def type_columns(
 def incoming(name: str, columns: Mapping[str, TypedColumn], notes: Collection[str]) -> Incoming:
     rows = pa.Table.from_arrays([column.values for column in columns.values()], list(columns))
     found = [column.placeholders for column in columns.values() if column.placeholders]
-    notes = (*notes, *(column.note for column in columns.values() if column.note))
+    notes = (*notes, *(column.note for column in columns.values() if column.note), *_kept(columns))
     return Incoming(name, rows, pa.concat_tables(found) if found else None, notes)
+
+
+def _kept(columns: Mapping[str, TypedColumn]) -> Iterator[str]:
+    """Notes on words that were kept as values, though R and others write them for a gap."""
+    holders = defaultdict(list)
+    for name, column in columns.items():
+        if pa.types.is_string(column.values.type) and (word := gaps.doubtful(column.values)):
+            holders[word].append(name)
+    for word, names in holders.items():
+        listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+        yield (
+            f"{word!r} is kept as a value in {listed}. If it stands for a gap, pass "
+            f"missing={word!r} (--missing {word!r})."
+        )
 
 
 def _agreed(columns: Iterable[TypedColumn], kind: Kind, otherwise: Any) -> Any:

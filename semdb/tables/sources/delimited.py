@@ -4,14 +4,13 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from semdb.errors import Error
@@ -52,7 +51,7 @@ def read_delimited(path: Path, options: ReadOptions, keep_text: Collection[str] 
     if reason := doubt(grid, header, str(path), options):
         raise Error(reason)
     layout = lay_out(grid, header)
-    layout = replace(layout, notes=(*notes_on(encoding, options), *layout.notes))
+    layout = replace(layout, notes=(*notes_on(path, encoding, options), *layout.notes))
     # Files are saved with another delimiter where the comma is taken by numbers.
     usual = "." if delimiter == "," else None
     table = layout.cut(grid)
@@ -87,13 +86,8 @@ def _spaced_grid(path: Path, encoding: str, delimiter: str) -> pa.Table:
     """Arrow would not see a quote that follows a space."""
     records = list(_strict_records(path, encoding, delimiter, spaced=True))
     check_span(path, len(records), max(map(len, records)))
-    columns = [_cells(column) for column in zip_longest(*records, fillvalue="")]
+    columns = [arrays.cells(column) for column in zip_longest(*records, fillvalue="")]
     return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
-
-
-def _cells(fields: Sequence[str]) -> pa.Array:
-    cells = arrays.texts(fields)
-    return pc.if_else(pc.binary_length(cells).cast(pa.bool_()), cells, arrays.NO_TEXT)
 
 
 def _grid(path: Path, encoding: str, delimiter: str, width: int) -> pa.Table:
@@ -152,7 +146,7 @@ def _merge(grid: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:
     columns = []
     for at in range(max(grid.num_columns, *map(len, ragged.values()))):
         chunks = grid[at].chunks if at < grid.num_columns else [pa.nulls(len(grid), pa.string())]
-        more = _cells([record[at] if at < len(record) else "" for record in ragged.values()])
+        more = arrays.cells([row[at] if at < len(row) else "" for row in ragged.values()])
         columns.append(pa.chunked_array([*chunks, more]).take(arrays.integers(order)))
     return pa.Table.from_arrays(columns, [str(at) for at in range(len(columns))])
 

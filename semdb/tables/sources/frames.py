@@ -1,6 +1,8 @@
 """pandas, Polars and Arrow tables. They are typed already, so they are taken as they are."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -23,7 +25,7 @@ def _arrow(frame: Any) -> pa.Table:
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame)
     if polars and isinstance(frame, polars.DataFrame | polars.LazyFrame):
-        return frame.lazy().collect().to_arrow()
+        return _from_polars(frame.lazy().collect())
     if isinstance(frame, pa.Table):
         return frame
     try:
@@ -35,21 +37,42 @@ def _arrow(frame: Any) -> pa.Table:
         ) from None
 
 
+def _from_polars(frame: Any) -> pa.Table:
+    for name, kind in frame.schema.items():
+        if str(kind) in ("Object", "Int128", "UInt128"):
+            raise Error(f"{name} is of type {kind}, which Arrow cannot hold. Cast it, or drop it.")
+    return frame.to_arrow()
+
+
 def _from_pandas(frame: Any) -> pa.Table:
-    levels = [
-        (label, frame.index.get_level_values(at))
-        for at, label in enumerate(frame.index.names)
-        if label is not None and label not in frame.columns
-    ]
     names, columns = [], []
-    for label, values in [*levels, *frame.items()]:
+    for label, values in [*_index_levels(frame), *frame.items()]:
         names.append(" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label))
-        try:
-            columns.append(pa.array(values, from_pandas=True))
-        except (pa.ArrowException, OverflowError):  # objects of several types
-            pairs = zip(values, values.isna(), strict=True)
-            columns.append(pa.array([None if gap else str(v) for v, gap in pairs], pa.string()))
+        columns.append(_from_series(values))
     return pa.Table.from_arrays(columns, names)
+
+
+def _index_levels(frame: Any) -> Iterator[tuple[Any, Any]]:
+    """All that say something. Whole numbers without a name only count the rows."""
+    for at, label in enumerate(frame.index.names):
+        values = frame.index.get_level_values(at)
+        if label is None and len(values) and values.inferred_type != "integer":
+            is_free = frame.index.nlevels == 1 and "index" not in frame.columns
+            yield "index" if is_free else f"level_{at}", values
+        elif label is not None and label not in frame.columns:
+            yield label, values
+
+
+def _from_series(values: Any) -> pa.Array:
+    if hasattr(values, "sparse"):
+        values = values.sparse.to_dense()
+    with suppress(pa.ArrowException, OverflowError):
+        cells = pa.array(values, from_pandas=True)
+        if "extension<pandas." not in str(cells.type):
+            return cells
+    # Objects of several types; and periods and intervals, which Arrow holds in a code of pandas'.
+    texts = map(str, values.dropna())
+    return pa.array([None if gap else next(texts) for gap in values.isna()], pa.string())
 
 
 def _with_gaps(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,5 +1,7 @@
 """Cells that hold no value: blanks, and placeholders such as `N/A`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,22 +14,15 @@ _ANYWHERE = [
 ]
 # Among words these are values: NA is Namibia, and None a kind of basement.
 _ONLY_AMONG_NUMBERS = [
-    "NA",
-    "na",
-    "NaN",
-    "nan",
-    "NaT",
-    "<NA>",
-    "None",
-    "none",
-    "null",
-    "?",
-    ".",
-    "..",
+    *["NA", "na", "NaN", "nan", "NaT", "<NA>", "None", "none", "null"],
+    *["?", ".", ".."],
 ]
+# Programs write these for an empty cell, so they say no more than a blank does.
+_BLANKS = arrays.texts(["", "NULL", "null", r"\N", "NaN", "nan", "NaT", "<NA>", "None"])
+_DOUBTFUL = arrays.texts(["NA", "NaN", "nan", "<NA>", "null", "?"])
 _AMONG_WORDS = arrays.texts(_ANYWHERE)
 _AMONG_NUMBERS = arrays.texts(_ANYWHERE + _ONLY_AMONG_NUMBERS)
-_BLANK, _PLUS, _MINUS = arrays.texts(["", "+", "-"])
+_PLUS, _MINUS = arrays.texts(["+", "-"])
 
 
 def among_numbers(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -41,6 +36,17 @@ def among_words(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
     return absent
 
 
+def doubtful(words: pa.ChunkedArray) -> str | None:
+    """The first that is kept as a value, though it may well stand for none."""
+    rows = arrays.where(pc.is_in(words, value_set=_DOUBTFUL))
+    return words[rows[0]].as_py() if len(rows) else None
+
+
+def without_named(cells: pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray:
+    named = pc.is_in(pc.utf8_trim_whitespace(cells), value_set=arrays.texts(missing))
+    return without(cells, named)
+
+
 def without(cells: pa.ChunkedArray, absent: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(absent, arrays.NO_TEXT, cells) if arrays.any_of(absent) else cells
 
@@ -48,7 +54,7 @@ def without(cells: pa.ChunkedArray, absent: pa.ChunkedArray) -> pa.ChunkedArray:
 def placeholders(name: str, trimmed: pa.ChunkedArray, absent: pa.ChunkedArray) -> pa.Table | None:
     if not arrays.any_of(absent):
         return None
-    rows = arrays.where(pc.and_(absent, pc.not_equal(trimmed, _BLANK)))
+    rows = arrays.where(pc.and_not(absent, pc.is_in(trimmed, value_set=_BLANKS)))
     positions = arrays.integers(rows)
     names = arrays.texts([name]).take(arrays.integers(np.zeros_like(rows)))
     columns = [positions, names, trimmed.take(positions)]

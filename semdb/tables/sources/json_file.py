@@ -43,7 +43,7 @@ def read_json(
     text = read_text(path, encoding)
     try:
         lists, notes = _lists(path, [value for _, value in documents(text)])
-        notes += notes_on(encoding, options)
+        notes += notes_on(path, encoding, options)
         names = {under: under if under and len(lists) > 1 else path.stem for under in lists}
         return [
             _table(path, name, under, lists[under], notes, options, text_columns(name))

@@ -30,6 +30,15 @@ def kind_of(path: Path) -> Kind:
     )
 
 
+def check_database_name(path: Path) -> None:
+    """Under the ending of another kind, a DuckDB file would not be opened as one."""
+    if path.suffix.lower() not in DUCKDB_SUFFIXES:
+        raise Error(
+            f"A new database is a DuckDB file, so its name must end in .duckdb, which {path} does "
+            "not. For another format, use SQL's COPY TO."
+        )
+
+
 def database_kind(path: Path) -> Kind | None:
     """Both databases go by `.db`, so their first bytes decide."""
     try:

@@ -84,7 +84,8 @@ def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = No
     if grid.num_columns == 1 and len(rows):  # an empty row is the only way to have a gap
         rows = np.arange(top + 1, rows[-1] + 1)
     skipped = list(occupied[occupied < top - bool(names)])
-    aside = [*_units(grid, header), *_repeated_headers(grid, top, heading), *_footers(grid, rows)]
+    units = [] if header is None else _units(grid, rows)
+    aside = [*units, *_repeated_headers(grid, top, heading), *_footers(grid, rows)]
     if aside:
         rows = np.setdiff1d(rows, aside, assume_unique=True)
     notes = [
@@ -118,17 +119,18 @@ def _occupied(grid: pa.Table) -> np.ndarray:
     return arrays.where(reduce(pc.or_, masks))
 
 
-def _units(grid: pa.Table, header: int | None) -> list[int]:
-    """A row under the header with nothing but dashes, and the likes of `[kg]` over numbers."""
-    if header is None or header + 3 > len(grid) or grid.num_columns < 2:
+def _units(grid: pa.Table, rows: np.ndarray) -> list[int]:
+    """A first row with nothing but dashes, and the likes of `[kg]` over numbers."""
+    if len(rows) < 2 or grid.num_columns < 2:
         return []
-    units, *below = rows_of(grid, header + 1, header + 6)
+    first = int(rows[0])
+    units, *below = rows_of(grid, first, first + 5)
     said = {at: cell for at, cell in enumerate(units) if not _NO_UNIT.fullmatch(cell)}
     if not said:
-        return [header + 1] if any(units) else []
+        return [first]
     under = [row[at] for row in below for at in said if row[at]]
     are_units = 0 not in said and all(map(_UNIT.fullmatch, said.values()))
-    return [header + 1] if are_units and under and all(map(_NUMBER.fullmatch, under)) else []
+    return [first] if are_units and under and all(map(_NUMBER.fullmatch, under)) else []
 
 
 def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:

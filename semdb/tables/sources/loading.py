@@ -33,6 +33,13 @@ class Loaded:
     """As in `Incoming`, with rowids like those of `placeholders`."""
 
 
+def listing(loaded: list[Loaded]) -> pa.Table:
+    from semdb.tables.sources.arrays import from_records
+
+    records = [(done.table, done.rows, done.action) for done in loaded]
+    return from_records(records, table=str, rows=int, action=str)
+
+
 def load(
     connection: Connection,
     source: Any,

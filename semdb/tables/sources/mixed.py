@@ -31,7 +31,7 @@ def type_values(
 
 
 def as_text(values: Sequence[Any], mark: str = ".") -> pa.Array:
-    return pa.array([_text(value, mark) for value in values], pa.string())
+    return pa.array([None if v is None else _text(v, mark) for v in values], pa.string())
 
 
 def _decimal_mark(values: Sequence[Any]) -> str:
@@ -40,7 +40,7 @@ def _decimal_mark(values: Sequence[Any]) -> str:
 
 def _text(value: Any, mark: str) -> str | None:
     match value:
-        case None | str():
+        case str():
             return value or None
         case bool():
             return str(value).lower()

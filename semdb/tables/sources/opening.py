@@ -11,8 +11,9 @@ import duckdb
 from semdb.errors import Error
 from semdb.tables.connection import Connection
 from semdb.tables.interrupts import interruptible
-from semdb.tables.saving import create_file
+from semdb.tables.saving import create_database
 from semdb.tables.scratch import in_memory
+from semdb.tables.settings import configured
 from semdb.tables.sources.kinds import DUCKDB_SUFFIXES, kind_of
 
 
@@ -49,14 +50,14 @@ def open_source(source: Any, *, read_only: bool = False) -> Opened:
             file = connection.value(query)
         return Opened(connection, Path(file).absolute() if file else None, False, None)
     if not isinstance(source, str | os.PathLike) or source == ":memory:":
-        return Opened(Connection(_quiet(in_memory())), None, True, _files(source))
+        return Opened(Connection(in_memory()), None, True, _files(source))
     path = Path(source).expanduser()
-    if not path.is_dir() and (read_only or not is_database(path)):
-        kind_of(path)  # raises if it is missing
     if not is_database(path):
-        return Opened(Connection(_quiet(in_memory())), None, True, str(path))
+        return Opened(Connection(in_memory()), None, True, str(path))
+    if read_only:
+        kind_of(path)  # raises if it is missing
     if not path.exists():
-        create_file(path)
+        create_database(path)
     # DuckDB needs the folder too, for its write-ahead log.
     is_locked = not all(os.access(p, os.W_OK) for p in (path, path.parent))
     connection = Connection(open_file(path, read_only=read_only or is_locked))
@@ -85,16 +86,7 @@ def open_file(path: Path, *, read_only: bool, share: bool = False) -> duckdb.Duc
                 f"process may write. Close it there and try again. ({error})"
             ) from None
         raise Error(f"{path} cannot be opened: {error}") from None
-    duck.execute("SET autoinstall_known_extensions = false").fetchall()
-    return _quiet(duck)
-
-
-def _quiet(duck: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
-    # DuckDB draws its own bar on standard output, where the results go.
-    # In Jupyter without ipywidgets the bar is off, and to set it even to that would raise.
-    if duck.execute("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
-        duck.execute("SET enable_progress_bar = false").fetchall()
-    return duck
+    return configured(duck)
 
 
 def _files(source: Any) -> str | None:

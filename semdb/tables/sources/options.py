@@ -1,7 +1,9 @@
 """What a user can say about a file that could be read in two ways."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import Any, Self
 
 from semdb.errors import Error, unknown
@@ -9,7 +11,7 @@ from semdb.errors import Error, unknown
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each is found from the file where it is None."""
+    """Those that are None are found from the file."""
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -19,6 +21,8 @@ class ReadOptions:
     """Whether 01/02/2024 is in February."""
     header_row: int | None = None
     """The row of column names, counted from 1, or 0 if there is none."""
+    missing: Sequence[str] = ()
+    """What stands for an empty cell, such as NA or -999."""
 
     @classmethod
     def of(cls, keywords: dict[str, Any]) -> Self:
@@ -29,6 +33,14 @@ class ReadOptions:
         return cls(**keywords)
 
     def __post_init__(self) -> None:
+        kinds = {"encoding": str, "delimiter": str, "day_first": bool, "header_row": Integral}
+        for name, kind in kinds.items():
+            if not isinstance(value := getattr(self, name), kind | None):
+                wanted = {str: "text", bool: "True or False"}.get(kind, "a whole number")
+                raise Error(f"{name} must be {wanted}, not {value!r}.")
+        several = isinstance(self.missing, list | tuple | set)
+        missing = self.missing if several else [self.missing] * (self.missing is not None)
+        object.__setattr__(self, "missing", tuple(str(text).strip() for text in missing))
         if self.delimiter in ("tab", r"\t"):  # a real one is hard to type in a shell
             object.__setattr__(self, "delimiter", "\t")
         mark = self.delimiter

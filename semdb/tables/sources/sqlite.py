@@ -58,7 +58,9 @@ def _read_table(db: sqlite3.Connection, name: str, path: Path, options: ReadOpti
         if not kinds:
             typed[column] = pa.nulls(len(values), kind or pa.string())
         elif _are_alike(values, kinds) and (kinds != {str} or kind == pa.string()):
-            typed[column] = pa.array(values)
+            if options.missing:
+                values = [None if str(value) in options.missing else value for value in values]
+            typed[column] = pa.array(values, kind if kinds == {str} else None)
         else:  # dates, or numbers among text such as '' and 'NULL'
             loose[column] = values
         if str in kinds and any(isinstance(v, str) and _UNDECODED in v for v in values):

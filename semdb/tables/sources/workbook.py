@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from semdb.errors import Error
 from semdb.tables.sources.cells import TypedColumn
 from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out, rows_of
-from semdb.tables.sources.limits import check_span, too_sparse
+from semdb.tables.sources.limits import check_sheets, check_span, too_sparse
 from semdb.tables.sources.mixed import as_text, type_values
 from semdb.tables.sources.options import ReadOptions
 
@@ -55,6 +55,7 @@ def read_workbook(
 def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
     contents = {}
     merged = path.suffix.lower() != ".ods"  # whose merged cells calamine cannot read
+    check_sheets(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
@@ -64,8 +65,8 @@ def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
                 last_row, last_column = sheet.end or (0, 0)
                 check_span(path, last_row + 1, last_column + 1)
                 rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
-                cells = [[_plain(cell) for cell in row] for row in rows]
-                if any(cell not in (None, "") for row in cells for cell in row):
+                cells = [row if _is_empty(row) else list(map(_plain, row)) for row in rows]
+                if not all(map(_is_empty, cells)):
                     contents[about.name] = cells, list(sheet.merged_cell_ranges or ())
     except CalamineError as error:
         if "Cell limit" in str(error):
@@ -75,6 +76,10 @@ def _contents(path: Path) -> dict[str, tuple[Cells, list[Merge]]]:
             "save it as .xlsx, without a password."
         ) from None
     return contents
+
+
+def _is_empty(row: list[Any]) -> bool:
+    return not any(row) and row.count(None) + row.count("") == len(row)
 
 
 def _plain(cell: Any) -> Any:

@@ -1,12 +1,12 @@
 """Parquet: the same schema, metadata and compression."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from semdb.tables.sources.arrays import with_cells
 from semdb.tables.sources.filled.edits import Filled, check_tables, edits
 from semdb.tables.sources.frames import read_frame
 from semdb.tables.sources.options import ReadOptions
@@ -19,29 +19,22 @@ def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:
     loaded = read_frame(table, path.stem).rows
     read = dict(zip(loaded.column_names, loaded.columns, strict=True))
     for edit in edits(filled.get(path.stem, {}), read):
+        rows = np.array(list(edit.cells))
+        values = pa.array(edit.cells.values(), pa.float64() if edit.is_confidence else None)
         if edit.column not in read:
-            kind = pa.float64() if edit.is_confidence else pa.infer_type(list(edit.cells.values()))
-            column = _with_cells(pa.chunked_array([pa.nulls(len(table), kind)]), edit.cells)
+            column = with_cells(pa.nulls(len(table), values.type), rows, values)
             table = table.append_column(edit.column, column)
             continue
         at = loaded.column_names.index(edit.column)
-        column = table[at]
-        if edit.is_confidence and not pa.types.is_floating(column.type):
-            column = column.cast(pa.float64())
-        elif pa.types.is_null(column.type):
-            column = read[edit.column]
-        column = _with_cells(column, edit.cells)
+        column = table[at].combine_chunks()
+        is_unfit = edit.is_confidence and not pa.types.is_floating(column.type)
+        if is_unfit or pa.types.is_null(column.type):
+            column = column.cast(values.type)
+        column = with_cells(column, rows, values)
         table = table.set_column(at, table.field(at).with_type(column.type), column)
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression=_compression(path))
     return sink.getvalue()
-
-
-def _with_cells(column: pa.ChunkedArray, cells: dict[int, Any]) -> pa.ChunkedArray:
-    order = np.arange(len(column))
-    order[list(cells)] = len(column) + np.arange(len(cells))
-    new = pa.array(cells.values(), column.type)
-    return pa.chunked_array([*column.chunks, new]).take(order)
 
 
 def _compression(path: Path) -> str:
