@@ -57,6 +57,35 @@ def test_evidence_counts_the_rows_that_share_a_value():
     assert "9 of 10 towers with site 'S1' are 'poor'" in got["evidence"][0]
 
 
+def test_evidence_cites_only_rows_that_are_near(rng):
+    x = np.append(rng.uniform(size=300), [0.5, 40])
+    frame = pd.DataFrame({"x": x, "y": np.append(x[:300] * 9 + rng.normal(size=300), [np.nan] * 2)})
+    near, far = predict({"t": frame}, "t", "y")["evidence"]
+    assert "of the 10 rows most alike in x" in near
+    assert far == "its x lies far beyond the examples'"
+
+    site = np.arange(200) % 50
+    sites = [f"{WORDS[s % 10]}-{WORDS[s // 10]}" for s in site]
+    grades = rng.choice(["poor", "good"], 50)[site]
+    frame = pd.DataFrame({"site": [*sites, "Q7"], "grade": [*grades, None]})
+    evidence = predict({"t": frame}, "t", "grade", world=False)["evidence"]
+    assert evidence.tolist() == ["no example is much like it in site"]
+
+
+@pytest.mark.parametrize("step", [1, 0.5])
+def test_confidence_and_ranges_hold_for_numbers_in_coarse_steps(rng, step):
+    x = rng.uniform(1, 9, 3000)
+    frame = pd.DataFrame({"x": x, "y": step * np.rint(3 * x + rng.normal(size=3000) * 1.5)})
+    frame, truth = hide(frame, "y", np.arange(3000) % 2 == 0)
+    query = "SELECT PREDICT(y), CONFIDENCE(y, ?), PREDICT_RANGE(y) FROM t WHERE y IS NULL"
+    with semdb.connect({"t": frame}) as db:
+        for tolerance in (0, step, 1.9 * step):
+            values, confidence, ends = map(np.array, zip(*db.sql(query, [tolerance]), strict=True))
+            right = np.abs(values - truth) <= tolerance
+            assert confidence.mean() == pytest.approx(right.mean(), abs=0.05)
+    assert 0.87 <= np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) <= 0.93
+
+
 def test_spellings_of_one_category_are_learned_as_one(rng):
     x = rng.uniform(size=300)
     poor = rng.choice(["Poor", "poor ", "POOR"], 300, p=[0.5, 0.25, 0.25])
@@ -218,6 +247,15 @@ class TestGapsThatAreNotRandom:
         day = np.arange(1500)
         frame = pd.DataFrame({"day": day * 1.5, "shift": rng.choice(WORDS[:4], 50)[day // 30]})
         assert outcome(frame, "shift", day >= 1200)[1] < 0.5
+
+    def test_the_newest_rows_may_lean_the_other_way(self, rng):
+        day, x = np.arange(1000), rng.uniform(0, 50, 1000)
+        lean = 3 * (day // 200 == 3)
+        frame = pd.DataFrame({"day": day * 1.5, "x": x, "y": x + lean + rng.normal(size=1000)})
+        frame, truth = hide(frame, "y", day >= 800)
+        with semdb.connect({"t": frame}) as db:
+            ends = np.array(db.sql("SELECT PREDICT_RANGE(y) FROM t WHERE y ISNULL").fetchall())
+        assert np.mean((ends[:, 0, 0] <= truth) & (truth <= ends[:, 0, 1])) > 0.8
 
     def test_only_the_first_rows_of_a_sorted_file_are_filled(self, rng):
         x = rng.uniform(size=1000)

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from semdb.relations.witnesses.hop import NEIGHBOURS
+from semdb.relations.features.views import Rank
 from semdb.relations.witnesses.panel import Panel
 from semdb.relations.witnesses.testimony import Testimony, at
 
 LONGEST_QUOTE = 40
 MOST_CLUES_NAMED = 3
+CLOSE = 0.05
 
 Piece: TypeAlias = str | pa.Array
 
@@ -55,16 +56,19 @@ class Wording:
             share = support[f"votes {name}"]
             near = f"{name}, weighted by closeness, is "
             reasons.append(_when(share >= 0.5, near, _whole(100 * share), "% ", answer))
-        agreeing = support["neighbours"] * NEIGHBOURS
-        alike = _whole(agreeing), f" of the {self._alike(panel)} are ", answer
-        reasons.append(_join(*alike))
-        return _listed(reasons)
+        near, alike, unlike = self._near(panel, rows, said)
+        count, agreeing = np.isfinite(near).sum(axis=1), np.sum(near == chosen[:, None], axis=1)
+        verb = pc.if_else(agreeing > 0, " is ", " is not ")
+        several = _whole(agreeing), " of the ", _whole(count), f" {self.rows} {alike} are ", answer
+        one = f"the one {alike}", verb, answer
+        return _listed([*reasons, _when(count > 1, *several), _when(count == 1, *one), *unlike])
 
     def of_number(
         self,
         panel: Panel,
         rows: pa.Table,
         said: Testimony,
+        estimates: np.ndarray,
         restore: Callable[[np.ndarray], np.ndarray],
     ) -> pa.Array:
         def shown(squashed: np.ndarray) -> pa.Array:
@@ -72,25 +76,46 @@ class Wording:
 
         reasons, spoken = [], np.zeros(len(rows), bool)
         for name, who in self._polls(panel, rows, said).items():
-            voters = said.facts[f"voters {name}"]
-            if (first := (voters > 0) & ~spoken).any():
-                typical = shown(said.scores[f"votes {name}"].toarray()[:, 0])
+            voters, means = said.facts[f"voters {name}"], said.scores[f"votes {name}"].toarray()
+            # A poll is a reason if it comes halfway from the median, which is 0, to the estimate.
+            agrees = np.abs(means[:, 0] - estimates) <= np.maximum(np.abs(estimates) / 2, CLOSE)
+            if (first := (voters > 0) & agrees & ~spoken).any():
+                typical = shown(means[:, 0])
                 reasons.append(_when(first, _whole(voters), *who(), " are around ", typical))
                 spoken |= first
         for name in self.spread:
             typical = shown(said.scores[f"votes {name}"].toarray()[:, 0])
             near = f"{name}, weighted by closeness, is around "
             reasons.append(_when(said.facts[f"voters {name}"] > 0, near, typical))
-        low, high = (shown(said.facts[f"neighbours' {end}"]) for end in ("low", "high"))
-        reasons.append(
-            _join(f"the middle half of the {self._alike(panel)} lie from ", low, " to ", high)
-        )
-        return _listed(reasons)
+        near, alike, unlike = self._near(panel, rows, said)
+        count = np.isfinite(near).sum(axis=1)
+        middle = np.column_stack([count // 4, count - 1 - count // 4])
+        low, high = np.nan_to_num(np.take_along_axis(np.sort(near), middle, axis=1)).T
+        among = np.sum((low[:, None] <= near) & (near <= high[:, None]), axis=1)
+        several = _whole(among), " of the ", _whole(count), f" {self.rows} {alike} "
+        reasons += [
+            _when(low < high, *several, "lie from ", shown(low), " to ", shown(high)),
+            _when((count > 1) & (low == high), *several, "are ", shown(low)),
+            _when(count == 1, f"the one {alike} is ", shown(low)),
+        ]
+        return _listed([*reasons, *unlike])
 
-    def _alike(self, panel: Panel) -> str:
-        *others, last = list(panel.reliance())[:MOST_CLUES_NAMED]
+    def _near(
+        self, panel: Panel, rows: pa.Table, said: Testimony
+    ) -> tuple[np.ndarray, str, list[pa.Array]]:
+        """The answers of the examples near each row, what they are alike in, and why none is."""
+        assert said.near is not None
+        *others, last = named = list(panel.reliance())[:MOST_CLUES_NAMED]
         clues = f"{', '.join(others)} and {last}" if others else last
-        return f"{NEIGHBOURS} {self.rows} most alike in {clues}"
+        is_far, unlike = np.zeros(len(rows), bool), []
+        for view in panel.hop.metric.views:
+            if isinstance(view, Rank) and view.way == "value" and view.clue in named:
+                beyond = view.is_far_beyond(rows[view.clue].combine_chunks())
+                unlike.append(_when(beyond, f"its {view.clue} lies far beyond the examples'"))
+                is_far |= beyond
+        is_alone = np.isnan(said.near[:, 0]) & ~is_far
+        unlike.append(_when(is_alone, f"no example is much like it in {clues}"))
+        return np.where(is_far[:, None], np.nan, said.near), f"most alike in {clues}", unlike
 
     def _polls(
         self, panel: Panel, rows: pa.Table, said: Testimony
@@ -136,6 +161,8 @@ def _join(*pieces: Piece) -> pa.Array:
 
 
 def _when(spoken: np.ndarray, *pieces: Piece) -> pa.Array:
+    if not spoken.any():
+        return pa.nulls(len(spoken), pa.string())
     return pc.if_else(spoken, _join(*pieces), pa.scalar(None, pa.string()))
 
 

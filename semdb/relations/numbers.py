@@ -133,7 +133,8 @@ class NumberModel:
         )
 
         limits = numbers.low, numbers.high, numbers.decimals, float(np.ptp(quartiles) / 4)
-        scale = Scale.learn(*limits, numbers.centre, values, spreads, truths)
+        units = len(np.unique(examples.units[judged][checking.like_gaps]))
+        scale = Scale.learn(*limits, numbers.centre, values, spreads, truths, units)
         misses = np.abs(truths - values), np.abs(truths - numbers.centre)
         confidences = scale.confidence(values, spreads, None)
         record = Record(len(answers), *misses, confidences, panel.reliance(), scale)
@@ -148,7 +149,7 @@ class NumberModel:
                 "value": numbers.settle(estimates),
                 "spread": self.spread.of(case, estimates) * numbers.stretch(estimates),
                 "evidence": wording.of_number(
-                    self.hearing.panel, rows.values, case.testimony, numbers.restore
+                    self.hearing.panel, rows.values, case.testimony, estimates, numbers.restore
                 ),
             }
         )

@@ -10,6 +10,8 @@ import pyarrow as pa
 from semdb.relations.judges.doubt import Doubt
 
 FEWEST_USUAL = 10
+FEWEST_UNITS = 10
+SLACK = 1e-6
 
 
 @dataclass
@@ -18,6 +20,8 @@ class Scale:
     high: float
     decimals: int
     tolerance: float
+    step: float
+    """Every miss is a multiple of this."""
     usual: float
     """The median. Where it is predicted often, as 0 may be, it has a doubt of its own."""
     doubt: Doubt
@@ -37,20 +41,28 @@ class Scale:
         values: np.ndarray,
         spreads: np.ndarray,
         truths: np.ndarray,
+        units: int,
     ) -> Scale:
+        """`units` says how many of the held-out rows, or groups of them, are independent."""
         misses, is_usual = truths - values, values == usual
         groups = [np.ones(len(values), bool)] * 2
         if is_usual.sum() >= FEWEST_USUAL:
             others = next(rows for rows in (~is_usual, misses != 0, is_usual) if rows.any())
             groups = [others, is_usual]
-        doubt, of_usual = (Doubt.learn(spreads[rows], misses[rows]) for rows in groups)
-        return cls(low, high, decimals, tolerance, usual, doubt, of_usual, values, spreads)
+        doubts = (Doubt.learn(spreads[rows], misses[rows]) for rows in groups)
+        doubt, of_usual = (d if units >= FEWEST_UNITS else d.widened() for d in doubts)
+        whole = np.rint((np.append(values, truths) - truths[0]) * 10.0**decimals)
+        step = max(1, np.gcd.reduce(whole.clip(-1e18, 1e18).astype(np.int64))) / 10.0**decimals
+        return cls(low, high, decimals, tolerance, step, usual, doubt, of_usual, values, spreads)
 
     def confidence(
         self, values: np.ndarray, spreads: np.ndarray, tolerance: float | None
     ) -> np.ndarray:
         tolerance = self.tolerance if tolerance is None else tolerance
-        chances = (d.confidence(spreads, tolerance) for d in (self.doubt_of_usual, self.doubt))
+        # Halfway to the next miss, or about half of those that equal the tolerance would be lost.
+        steps = np.floor(tolerance / self.step + SLACK)
+        reach = np.sqrt(steps) * np.sqrt(steps + 1) * self.step
+        chances = (d.confidence(spreads, reach) for d in (self.doubt_of_usual, self.doubt))
         return np.where(values == self.usual, *chances)
 
     def with_doubt(self, found: pa.Table, tolerance: float | None, level: float | None) -> pa.Table:
@@ -60,6 +72,7 @@ class Scale:
         offsets = np.zeros((2, 1))
         if level is not None:
             either = (d.offsets(spreads, level) for d in (self.doubt_of_usual, self.doubt))
-            offsets = np.where(values == self.usual, *either)
+            steps = np.where(values == self.usual, *either) / self.step
+            offsets = np.trunc(steps + np.sign(steps) * SLACK) * self.step
         ends = (values + offsets).clip(self.low, self.high).round(self.decimals)
         return found.append_column("low", [ends[0]]).append_column("high", [ends[1]])

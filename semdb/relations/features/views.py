@@ -88,6 +88,11 @@ class Rank:
         ranks = np.where(missing, 0.5, ranks)
         return np.column_stack([ranks - 0.5, missing * 0.5]).astype(np.float32)
 
+    def is_far_beyond(self, values: pa.Array) -> np.ndarray:
+        """Such a number has the rank of the last known one, without being like it."""
+        low, high = self.knots[[0, -1]]
+        return np.abs(_part(values, self.way) - (low + high) / 2) > high - low
+
 
 def _part(values: pa.Array, part: Part) -> np.ndarray:
     if part == "order":

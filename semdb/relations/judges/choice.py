@@ -108,6 +108,8 @@ class ChoiceJudge:
         wins = np.take_along_axis(right, best, axis=1)
         as_it_is, least = np.array([1.0, 0.0]), np.array([0.0, -np.inf])
         calibration = softmax.fit(tops, np.ones_like(wins), wins, as_it_is, PULL, least=least)
+        # A few rows are often sorted into right and wrong by luck, so they sharpen nothing much.
+        calibration[0] = min(calibration[0], 1 + len(right) / FEWEST_TO_BOOST)
         judge = cls(weights, boosted, calibration, len(right))
         return judge, checked, judge._calibrated(chances, case.present[checked])
 

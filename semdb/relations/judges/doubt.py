@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ MOST_BANDS = 12
 FEWEST_IN_BAND = 100
 QUANTILES = 401
 TIES = 0.01
+# How much larger or smaller the misses of one period or group may be than those of another.
+LUCK = np.exp(np.linspace(-0.55, 0.55, 7))
 
 
 @dataclass
@@ -31,6 +33,11 @@ class Doubt:
         centres = [np.median(np.log(spreads[band])) for band in bands]
         return cls(np.array(centres), np.array(quantiles), len(bands[-1]))
 
+    def widened(self) -> Doubt:
+        """For misses that come from a few groups, whose size and lean are partly their luck."""
+        misses = np.kron(self.misses, [*LUCK, *-LUCK])
+        return replace(self, misses=np.quantile(misses, np.linspace(0, 1, QUANTILES), axis=1).T)
+
     def confidence(self, spreads: np.ndarray, tolerance: float) -> np.ndarray:
         """The chance that the truth is within `tolerance` of the estimate."""
         reach = tolerance / spreads * (1 + 1e-9)
@@ -41,7 +48,8 @@ class Doubt:
     def offsets(self, spreads: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
         """What to add to the estimate for a range that holds the truth with chance `level`."""
         # Where many misses are exactly 0, a range holds more than it asks for, so it asks less.
-        asked = level * np.linspace(0.7, 1, 31)
+        # But not much less, as the doubtful rows pay for it.
+        asked = level * np.linspace(0.9, 1, 11)
         ends = np.quantile(self.misses, [(1 - asked) / 2, (1 + asked) / 2], axis=1)[..., None]
         held = np.mean((ends[0] <= self.misses) & (self.misses <= ends[1]), axis=(1, 2))
         enough = np.argmax(held >= level) if held[-1] > level + TIES else -1

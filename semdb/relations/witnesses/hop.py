@@ -78,6 +78,7 @@ class Hop:
 
     def _testify(self, scores: np.ndarray, nearest: np.ndarray, likeness: np.ndarray) -> Testimony:
         answers = self.answers[nearest]
+        near = np.where(self.metric.are_near(likeness), answers, np.nan)
         facts = {"likeness": likeness[:, 0], "likeness of the furthest": likeness[:, -1]}
         if not self.choices:
             low, middle, high = np.quantile(answers, [0.25, 0.5, 0.75], axis=1)
@@ -85,7 +86,7 @@ class Hop:
             estimates["three nearest"] = np.median(answers[:, :3], axis=1)
             facts |= {"neighbours' low": low, "neighbours' high": high}
             columns = {name: sparse.csr_array(e[:, None]) for name, e in estimates.items()}
-            return Testimony(columns, facts)
+            return Testimony(columns, facts, near)
         shape, rows = (len(scores), self.choices), ranges(np.full(len(scores), answers.shape[1]))[0]
 
         def by_answer(values: np.ndarray) -> sparse.csr_array:
@@ -102,6 +103,7 @@ class Hop:
                 "nearest": by_answer(~repeated * (likeness / (likeness[:, :1] + 1e-9)) ** 8),
             },
             facts,
+            near,
         )
 
 

@@ -11,6 +11,9 @@ from semdb.relations.features.distances import within
 from semdb.relations.features.views import Meaning, Rows, View
 from semdb.relations.witnesses.testimony import Target
 
+# As a share of the usual squared distance.
+NEAR = 0.75
+
 
 def kernel(squared: np.ndarray) -> np.ndarray:
     """Likeness from squared distance, in place."""
@@ -27,6 +30,11 @@ class Metric:
     noise: float
     floor: float
     """The squared distance that the views left out would usually add."""
+    usual: float
+    """The mean squared distance between two rows, without that."""
+
+    def are_near(self, likeness: np.ndarray) -> np.ndarray:
+        return likeness > np.exp(-np.sqrt(self.floor + NEAR * self.usual))
 
 
 @dataclass

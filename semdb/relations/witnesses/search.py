@@ -178,7 +178,8 @@ class Search:
             (shares > 0, 0.0),
         )
         views = [view for view, keep in zip(self.views, kept, strict=True) if keep]
-        return Metric(views, (self.shares / self.spreads)[kept], shares[kept], self.noise, floor)
+        weights, usual = (self.shares / self.spreads)[kept], float(self.shares[kept].sum())
+        return Metric(views, weights, shares[kept], self.noise, floor, usual)
 
     def _most_promising(self, views: list[View], most: int) -> list[View]:
         if len(views) <= most:

@@ -43,6 +43,8 @@ class Testimony:
     """Rows by choices: the support for each. For a number, one column: an estimate."""
     facts: dict[str, np.ndarray] = field(default_factory=dict)
     """One figure for each row, such as how much there was to go on."""
+    near: np.ndarray | None = None
+    """For evidence alone: the answers of each row's nearest examples, NaN for any not near."""
 
     @classmethod
     def of_all(cls, parts: Iterable[Testimony]) -> Testimony:
@@ -50,13 +52,16 @@ class Testimony:
         for part in parts:
             whole.scores |= part.scores
             whole.facts |= part.facts
+            whole.near = whole.near if part.near is None else part.near
         return whole
 
     @classmethod
     def stacked(cls, parts: list[Testimony]) -> Testimony:
+        near = [part.near for part in parts if part.near is not None]
         return cls(
             {name: sparse.vstack([p.scores[name] for p in parts]) for name in parts[0].scores},
             {name: np.concatenate([p.facts[name] for p in parts]) for name in parts[0].facts},
+            np.vstack(near) if len(near) == len(parts) else None,
         )
 
     def take(self, rows: np.ndarray) -> Testimony:
