@@ -29,7 +29,7 @@ class AnyModel:
     def __init__(self, folder: Path, tuning: Tuning | None) -> None:
         model = load(folder, MOST_TOKENS)
         if tuning:
-            model[0].auto_model.load_state_dict(tuning.tensors(), strict=False)
+            model[0].get_submodule("auto_model").load_state_dict(tuning.tensors(), strict=False)
         self._model = model.to(best_device()[1])
         self.width: int = model.get_embedding_dimension() or len(model.encode("width"))
 
