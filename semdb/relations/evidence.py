@@ -54,8 +54,8 @@ class Wording:
                 )
         for name in self.spread:
             share = support[f"votes {name}"]
-            near = f"{name}, weighted by closeness, is "
-            reasons.append(_when(share >= 0.5, near, _whole(100 * share), "% ", answer))
+            opening = f"{name}, weighted by closeness, is "
+            reasons.append(_when(share >= 0.5, opening, _whole(100 * share), "% ", answer))
         near, alike, unlike = self._near(panel, rows, said)
         count, agreeing = np.isfinite(near).sum(axis=1), np.sum(near == chosen[:, None], axis=1)
         verb = pc.if_else(agreeing > 0, " is ", " is not ")
@@ -85,8 +85,8 @@ class Wording:
                 spoken |= first
         for name in self.spread:
             typical = shown(said.scores[f"votes {name}"].toarray()[:, 0])
-            near = f"{name}, weighted by closeness, is around "
-            reasons.append(_when(said.facts[f"voters {name}"] > 0, near, typical))
+            opening = f"{name}, weighted by closeness, is around "
+            reasons.append(_when(said.facts[f"voters {name}"] > 0, opening, typical))
         near, alike, unlike = self._near(panel, rows, said)
         count = np.isfinite(near).sum(axis=1)
         middle = np.column_stack([count // 4, count - 1 - count // 4])
