@@ -33,16 +33,6 @@ def _unfit(library: str, error: Exception) -> Error:
     return Error(f"{library} cannot hold a column of this result. Cast it in the query. ({error})")
 
 
-def _agree(column: pa.ChunkedArray, marks: pa.ChunkedArray) -> bool:
-    """Whether a column gives no predicted cell another confidence than its own, but by rounding."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if not (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
-        return column.null_count == len(column)
-    return (pc.max(pc.abs(pc.subtract(column.cast("double"), marks))).as_py() or 0) < 0.051
-
-
 @dataclass(repr=False, eq=False)
 class Result:
     """The rows are all here, so it outlives its database."""
@@ -150,26 +140,16 @@ class Result:
 
         A column computed from several predictions gets `NAME_predicted`, true or false.
         """
-        import pyarrow.compute as pc
+        from semdb.result.confidence import with_confidence
 
-        result = self
+        names = self._distinct_names()
+        table, types = self._table, self._types and list(self._types)
         for place, marks in self._marks.items():
-            if marks.null_count == len(marks):
-                continue
-            if pc.any(pc.is_nan(marks)).as_py():
-                result = result._with(
-                    f"{self._distinct_names()[place]}_predicted", marks.is_valid()
-                )
-                continue
-            name = f"{self._distinct_names()[place]}_confidence"
-            figures = pc.coalesce(marks, pc.if_else(self._table[place].is_valid(), 1.0, None))
-            if result.columns.count(name) != 1 or not _agree(there := result._table[name], marks):
-                result = result._with(name, figures)
-            elif pc.any(pc.and_(there.is_null(), marks.is_valid())).as_py():
-                # It is the table's own, from an earlier fill, and knows nothing of these.
-                merged = pc.coalesce(there.cast("double"), marks.cast("double"))
-                result = result._with(name, merged, result.columns.index(name))
-        return result
+            if found := with_confidence(table, place, names[place], marks):
+                table, at = found
+                if types:
+                    types[at : at + 1] = ["BOOLEAN" if table[at].type == "bool" else "DOUBLE"]
+        return replace(self, _table=table, _types=types)
 
     def explain(self) -> str:
         """How each name was read, and which cells are predictions."""
@@ -198,15 +178,6 @@ class Result:
                 if name in names and (name != "evidence" or len(self._marks) == 1):
                     found[place] = self._table[names.index(name)]
         return {p: [why and str(why) for why in c[:most].to_pylist()] for p, c in found.items()}
-
-    def _with(self, name: str, cells: pa.ChunkedArray, at: int | None = None) -> Result:
-        """With a column of numbers or truths, at the end or in place of another."""
-        table, types = self._table, self._types and list(self._types)
-        if at is None:
-            at, table = len(self.columns), table.append_column(name, cells)
-        if types:
-            types[at : at + 1] = ["BOOLEAN" if cells.type == "bool" else "DOUBLE"]
-        return replace(self, _table=table.set_column(at, name, cells), _types=types)
 
     def _distinct_names(self) -> list[str]:
         return self.relation().columns if self.columns else []
