@@ -300,7 +300,7 @@ class Database:
     def history(self) -> Result:
         """The backfill runs, oldest first."""
         with self._workspace.reading() as library:
-            return history.history(library.connection, library.schema)
+            return history.history(library.connection)
 
     def confirm(self, run: int | Report | None = None) -> None:
         """Accepts a run's cells, by default the latest's, as recorded values."""
@@ -312,12 +312,12 @@ class Database:
         from semdb.backfill.undoing import undo
 
         with self._workspace.writing() as library:
-            return undo(library.connection, library.schema, run)
+            return undo(library.connection, run)
 
     def forget(self) -> None:
         """Erases the log and all that was learned. Backfilled cells then count as recorded."""
         with self._workspace.writing() as library:
-            history.erase(library.connection, library.schema)
+            history.erase(library.connection)
         library.store.clear()
         library.space.refresh()
         library.connection.checkpoint()

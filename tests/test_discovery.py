@@ -302,3 +302,11 @@ def test_keyless_rows_are_named_by_content():
     forward = tails(database(script.format(*rows)), "notes.body")
     assert forward == tails(database(script.format(*reversed(rows))), "notes.body")
     assert len({head for head, _ in forward}) == 2
+
+
+@pytest.mark.parametrize("name", ["rownames", "obs", "X"])
+def test_columns_that_only_count_rows_are_no_link(name):
+    db = database(f"""
+        CREATE TABLE cars AS SELECT i AS {name}, i % 7 AS gears FROM range(1, 40) r(i);
+        CREATE TABLE trees AS SELECT i AS {name}, i % 9 AS girth FROM range(1, 90) r(i)""")
+    assert links(db) == {}

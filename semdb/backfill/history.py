@@ -17,7 +17,13 @@ Which = int | Report | None
 """A run by its number or its report, or the latest."""
 
 
-def history(connection: Connection, schema: Schema) -> Result:
+def logged_tables(connection: Connection) -> Schema:
+    """The log needs no links, so there is no waiting for those of a large database."""
+    return discover(connection, {run.table.lower() for run in log.runs(connection)})
+
+
+def history(connection: Connection) -> Result:
+    schema = logged_tables(connection)
     typed = (f"NULL::{kind} AS {name}" for name, kind in map(str.split, log.RUNS.split(",")))
     runs = connection.own("runs") if connection.has_own("runs") else f"(SELECT {', '.join(typed)})"
     counts = [_predicted(connection, schema, run) for run in log.runs(connection) if run.number > 0]
@@ -33,7 +39,7 @@ def confirm(connection: Connection, which: Which) -> None:
     # A table that was copied and then put back in its own place has the run's cells twice.
     same_table = [each for each in log.runs(connection) if each.table.lower() == run.table.lower()]
     copies = [each for each in same_table if each.state == "copied" and each != run]
-    if copies and (table := discover(connection).find(run.table)):
+    if copies and (table := logged_tables(connection).find(run.table)):
         for copy in copies:
             connection.execute(f"""
                 DELETE FROM {connection.own("cells")} WHERE run = {copy.number} AND cell IN (
@@ -43,8 +49,9 @@ def confirm(connection: Connection, which: Which) -> None:
     log.set_state(connection, run, "confirmed")
 
 
-def erase(connection: Connection, schema: Schema) -> None:
+def erase(connection: Connection) -> None:
     """All but the places of the 'N/A' cells in rows that still exist."""
+    schema = logged_tables(connection)
     if count := sum(_predicted(connection, schema, run) for run in log.runs(connection)):
         logging.getLogger("semdb").warning(
             "Without the log, %s predicted cells count as recorded from now on.", f"{count:,}"

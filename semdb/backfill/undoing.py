@@ -12,13 +12,14 @@ from semdb.errors import Error
 from semdb.result import Result
 from semdb.tables import log, tracing
 from semdb.tables.connection import Connection
+from semdb.tables.discovery import discover
 from semdb.tables.quoting import literal, quote
-from semdb.tables.schema import Column, Schema, Table
+from semdb.tables.schema import Column, Table
 
 
-def undo(connection: Connection, schema: Schema, which: Which) -> Undone:
+def undo(connection: Connection, which: Which) -> Undone:
     run = open_run(connection, which, "undo")
-    table, cells = _table_of(schema, run), f"{connection.own('cells')} WHERE run = {run.number}"
+    table, cells = _table_of(connection, run), f"{connection.own('cells')} WHERE run = {run.number}"
     found = connection.lend(connection.arrow(f"FROM {tracing.all_found(connection, table, run)}"))
     emptied = {}
     for column in filter(None, map(table.find, run.columns)):
@@ -56,8 +57,10 @@ def _drop(connection: Connection, table: Table, column: Column) -> bool:
     return can
 
 
-def _table_of(schema: Schema, run: log.Run) -> Table:
-    table = schema.find(run.table)
+def _table_of(connection: Connection, run: log.Run) -> Table:
+    table = discover(connection, [run.table.lower()]).find(run.table)
+    if table and table.find("rowid"):  # then a key must serve, and links may be what shows it
+        table = discover(connection).find(run.table)
     gone = [f"{run.table}.{n}" for n in run.columns if table and run.is_renamed(table, n)]
     if not table or gone:
         raise Error(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Collection
 
 from semdb.tables.connection import Connection
 from semdb.tables.discovery.catalog import Catalog, Claim, definitions, read_catalog
@@ -19,11 +20,14 @@ __all__ = ["discover", "fingerprint", "has_true_types"]
 Tables = dict[str, TableProfile]
 
 
-def discover(connection: Connection) -> Schema:
-    catalog = read_catalog(connection)
+def discover(connection: Connection, only: Collection[str] | None = None) -> Schema:
+    """With `only`, as if the database had no other tables than those, named in lower case."""
+    catalog = read_catalog(connection, only)
     tables = profile_tables(connection, catalog.tables)
-    for (name, column), role in catalog.roles.items():
-        tables[name].columns[column].stated = role
+    for name, table in tables.items():
+        for column in table.columns.values():
+            column.stated = catalog.roles.get((name, column.name.text))
+            column.role = column.stated or own_role(column)
     profiles = list(tables.values())
     declared = _declared_keys(catalog, tables)
 
@@ -126,7 +130,7 @@ def _table(table: TableProfile, declared: Key, links: list[Link]) -> Table:
     def role(column: Profile) -> Role:
         if column.name.text in linking and not column.stated:
             return "link"
-        own = own_role(column)
+        own = column.role
         # A key of words, such as a river's name, still says something as text.
         coded = own == "number" or own == "category" or (own == "text" and column.whole)
         identifies = (column.name.text,) in (key, *targets) and coded and not column.stated

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from semdb.tables.connection import OWN_SCHEMA, Connection
@@ -40,9 +41,10 @@ class Catalog:
     roles: dict[tuple[str, str], Role]
 
 
-def read_catalog(connection: Connection) -> Catalog:
+def read_catalog(connection: Connection, only: Collection[str] | None = None) -> Catalog:
     """Names are spelled as the tables spell them, and what is said of lost columns is left out."""
     tables, constraints = definitions(connection)
+    tables = [table for table in tables if only is None or table.name.lower() in only]
     by_name = {table.name.lower(): table for table in tables}
     spellings = {name: {c.lower(): c for c in table.types} for name, table in by_name.items()}
 

@@ -31,6 +31,7 @@ class Cells:
         self._connection, self._table, self._rows = connection, table, rows
         self._keep = keep
         self._kept: dict[str, Codes] = {}
+        self._combinations: dict[tuple[str, ...], tuple[int, int, Codes]] = {}
 
     def columns(self, names: Sequence[str]) -> Iterator[Codes]:
         if all(name in self._kept for name in names):
@@ -63,6 +64,13 @@ class Cells:
                 mixed *= np.uint64(0x9E3779B97F4A7C15)
                 mixed ^= mixed >> np.uint64(32)
         return np.sort(mixed.view(np.int64)[filled])
+
+    def combinations(self, names: tuple[str, ...]) -> tuple[int, int, Codes]:
+        """Of the `combined` codes: how many there are, how many differ, and a sample of those."""
+        if names not in self._combinations:
+            held = distinct(codes := self.combined(names))
+            self._combinations[names] = len(codes), len(held), spread(held)
+        return self._combinations[names]
 
     def _read(self, names: Sequence[str], limit: int | None = None) -> list[Codes]:
         listed = ", ".join(f"{self._code(name)} AS c{at}" for at, name in enumerate(names))

@@ -9,7 +9,6 @@ from semdb.tables.discovery.cells import HASHED, Codes, among
 from semdb.tables.discovery.keys import standing
 from semdb.tables.discovery.names import Likeness, likeness
 from semdb.tables.discovery.profiles import Profile
-from semdb.tables.discovery.roles import own_role
 
 YEARS = range(1500, 2100)
 
@@ -73,7 +72,7 @@ def plausible(child: Profile, parent: Profile, named: Likeness) -> bool:
         return child.kind == parent.kind and named >= Likeness.ENDING
     if child.unique and child.filled > 1 and not _may_extend(child, parent, named):
         return False
-    if parent.whole and own_role(parent) != "identifier":
+    if parent.whole and parent.role != "identifier":
         same_name = named == Likeness.WHOLLY and not parent.name.measure
         return same_name or likeness(child.name, parent.table.name) >= Likeness.ENDING
     return True
@@ -83,17 +82,25 @@ def _may_extend(child: Profile, parent: Profile, named: Likeness) -> bool:
     """Whether a unique column may point to another, rather than be pointed to or just its like."""
     if child.table is parent.table:
         return not child.complete and named > Likeness.NONE
-    if _ownership(child) > _ownership(parent) and child.name.stem == parent.name.stem:
+    if _only_counts(child, parent) and likeness(child.name, parent.table.name) < Likeness.ENDING:
+        return False
+    if child.name.stem == parent.name.stem and _ownership(child) > _ownership(parent):
         return False
     own = child.name.generic or likeness(child.name, child.table.name) == Likeness.WHOLLY
     if own and child.name.stem != parent.name.stem:
-        return not child.whole and own_role(child) == "identifier" and _smaller(child, parent)
+        return not child.whole and child.role == "identifier" and _smaller(child, parent)
     if child.name.generic:
         return not child.name.row_number and not (child.whole and _is_run(parent))
     if child.whole and child.complete:
         hinted = child.name.mentions(words.STAFF_ROLES) or not child.leads
         return named >= (Likeness.PARTLY if hinted else Likeness.ENDING)
     return named > Likeness.NONE or not child.complete or _smaller(child, parent)
+
+
+def _only_counts(child: Profile, parent: Profile) -> bool:
+    """Whether both number their own rows, as `obs` may, and so agree by accident."""
+    is_marked = child.name.identifying or child.name.numbering
+    return not is_marked and all(c.whole and c.complete and _is_run(c) for c in (child, parent))
 
 
 def _ownership(column: Profile) -> tuple[object, ...]:
@@ -125,7 +132,7 @@ def supported(child: Profile, parent: Profile, named: Likeness, values: Overlap)
     if not (child.whole or parent.whole):
         if named >= Likeness.ENDING:
             return values.found >= 0.5
-        enough = 2 if named else 3 if own_role(parent) == "identifier" else 4
+        enough = 2 if named else 3 if parent.role == "identifier" else 4
         return values.found >= 0.85 and values.matches >= enough
 
     # Small integers nest by accident, so here the values alone say little.

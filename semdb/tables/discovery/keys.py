@@ -9,7 +9,6 @@ from itertools import combinations, islice
 from semdb.tables.discovery import words
 from semdb.tables.discovery.names import Likeness, likeness
 from semdb.tables.discovery.profiles import Profile, TableProfile
-from semdb.tables.discovery.roles import own_role
 
 Key = tuple[str, ...]
 
@@ -21,7 +20,7 @@ MOST_TRIES = 24
 def standing(column: Profile) -> tuple[bool, ...]:
     """How well a unique column can claim to be its table's own identifier."""
     name = column.name
-    identifier = own_role(column) == "identifier"
+    identifier = column.role == "identifier"
     own = not name.stem or likeness(name, column.table.name) == Likeness.WHOLLY
     return identifier and not name.row_number, identifier and own, column.complete
 
@@ -54,7 +53,7 @@ def single_key(table: TableProfile, links: Collection[str], targets: Sequence[Ke
         for name, column in table.columns.items()
         if column.unique
         and column.complete
-        and (own_role(column) == "identifier" or (name,) in targets or _extends(column, links))
+        and (column.role == "identifier" or (name,) in targets or _extends(column, links))
     ]
     return (max(candidates, key=merit).name.text,) if candidates else ()
 
@@ -72,7 +71,7 @@ def composite_key(table: TableProfile, links: Collection[str]) -> Key:
 def _convinces(table: TableProfile, key: Key, links: Collection[str]) -> bool:
     """Whether a unique combination is meant as a key, even if no other table refers to it."""
     columns = [table.columns[name] for name in key]
-    if any(own_role(c) == "text" and c.name.text not in links for c in columns):
+    if any(c.role == "text" and c.name.text not in links for c in columns):
         return False
     return any(_refers(c, links) for c in columns) or (
         any(map(_orders, columns)) and all(c.distinct <= table.rows / 2 for c in columns)
@@ -95,7 +94,7 @@ def _may_be_part(column: Profile, links: Collection[str]) -> bool:
         return False
     if _refers(column, links) or _orders(column):
         return True
-    role = own_role(column)
+    role = column.role
     named = role == "text" and column.length < 30 and not column.name.ends_in(words.PROSE)
     return column.position < LEADING and (named or role == "category")
 

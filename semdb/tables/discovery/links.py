@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.tables.discovery import words
-from semdb.tables.discovery.cells import GAP, Codes, among, distinct, spread
+from semdb.tables.discovery.cells import GAP, Codes, among, distinct
 from semdb.tables.discovery.evidence import naming, overlap, plausible, supported
 from semdb.tables.discovery.keys import Key, standing
 from semdb.tables.discovery.names import Likeness, Name, likeness
 from semdb.tables.discovery.profiles import Profile, TableProfile
-from semdb.tables.discovery.roles import SENTENCE_LENGTH, own_role
+from semdb.tables.discovery.roles import SENTENCE_LENGTH
 from semdb.tables.schema import Link
 
 
@@ -46,7 +46,7 @@ def single_links(tables: Sequence[TableProfile]) -> list[Link]:
 
 
 def _may_link(column: Profile) -> bool:
-    if not column.filled or own_role(column) == "ignore" or column.stated == "number":
+    if not column.filled or column.role == "ignore" or column.stated == "number":
         return False
     if column.kind == "real":
         return column.whole or column.name.identifying
@@ -56,7 +56,7 @@ def _may_link(column: Profile) -> bool:
 def _may_be_parent(column: Profile) -> bool:
     if not column.unique or column.filled < column.table.rows / 2:
         return False
-    if column.leads or own_role(column) == "identifier":
+    if column.leads or column.role == "identifier":
         return True
     # A name can be pointed to, but an address or a price that another table copies is no link.
     own_name = likeness(column.name, column.table.name) == Likeness.WHOLLY
@@ -144,12 +144,11 @@ def composite_links(tables: Sequence[TableProfile], parent: TableProfile, key: K
                 continue
             if keys is None:
                 keys = parent.cells.combined(key)
-            cells = table.cells.combined(names)
-            held = distinct(cells)
+            rows, held, sample = table.cells.combinations(names)
             # Where both sides are unique, the smaller extends the larger.
-            ranks = (len(held), parent.name.text), (len(keys), table.name.text)
-            extends = len(held) < len(cells) or ranks[0] < ranks[1]
-            if len(held) > 1 and extends and among(spread(held), keys).mean() >= 0.9:
+            ranks = (held, parent.name.text), (len(keys), table.name.text)
+            extends = held < rows or ranks[0] < ranks[1]
+            if held > 1 and extends and among(sample, keys).mean() >= 0.9:
                 links.append(_link(columns, parts))
                 break
     return links

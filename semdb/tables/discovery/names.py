@@ -39,7 +39,7 @@ class Name:
         measures = not vocabulary.MEASURES.isdisjoint(words)
         self.measure = not self.coded and (counts or (measures and not self.numbering))
         self.row_number = bool(words) and set(words) - _MARKERS <= vocabulary.ROW_NUMBERS
-        self.row_number &= bool(self.stem)
+        self.row_number = (self.row_number and bool(self.stem)) or words == ("row", "name")
         self.generic = self.row_number or set(self.stem) <= vocabulary.LABELS
         """`id`, `code` or `name`, which two tables share without meaning the same."""
 
@@ -59,7 +59,11 @@ class Likeness(IntEnum):
 
 def likeness(name: Name, other: Name) -> Likeness:
     """How far a column's name says that it holds what `other`, a table or column, is named for."""
-    mine, theirs = name.stem, other.stem
+    return _likeness(name.stem, other.stem)
+
+
+@lru_cache(maxsize=2**16)
+def _likeness(mine: tuple[str, ...], theirs: tuple[str, ...]) -> Likeness:
     if not mine or not theirs:
         return Likeness.NONE
     if mine[-1] in vocabulary.LABELS and len(mine) > 1 and theirs[-1] not in vocabulary.LABELS:

@@ -41,6 +41,8 @@ class Profile:
     fractions: bool = False
     """Whether all lie between 0 and 1. Measured only where the name suggests a confidence."""
     stated: Role | None = None
+    role: Role = "ignore"
+    """Its own, which being a link or a key may override."""
 
     @property
     def unique(self) -> bool:

@@ -11,8 +11,6 @@ FEW_ROWS = 30
 
 def own_role(column: Profile) -> Role:
     """The role of a column that is not a link."""
-    if column.stated:
-        return column.stated
     if column.kind == "other" or _marks_predictions(column):
         return "ignore"
     if column.kind == "date":
