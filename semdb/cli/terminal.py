@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
 
 
 class Program(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """As a process of its own, it need not search the imported libraries for garbage."""
+        gc.set_threshold(50_000)
+        try:
+            return super().__call__(*arguments, **options)
+        finally:
+            gc.freeze()
+
     def invoke(self, context: click.Context) -> Any:
         logger, notes = logging.getLogger("semdb"), _Notes()
         logger.addHandler(notes)

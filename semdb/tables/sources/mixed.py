@@ -31,17 +31,16 @@ def type_values(
 
 
 def as_text(values: Sequence[Any], mark: str = ".") -> pa.Array:
-    return pa.array([None if v is None else _text(v, mark) for v in values], pa.string())
+    cells = [(v or None) if v is None or type(v) is str else _text(v, mark) for v in values]
+    return pa.array(cells, pa.string())
 
 
 def _decimal_mark(values: Sequence[Any]) -> str:
     return "," if any(isinstance(v, str) and _DECIMAL_COMMA.fullmatch(v) for v in values) else "."
 
 
-def _text(value: Any, mark: str) -> str | None:
+def _text(value: Any, mark: str) -> str:
     match value:
-        case str():
-            return value or None
         case bool():
             return str(value).lower()
         case float():  # many digits before the point would pass for an identifier

@@ -83,9 +83,9 @@ def _is_empty(row: list[Any]) -> bool:
 
 
 def _plain(cell: Any) -> Any:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
-        return int(cell)
-    return cell.value if isinstance(cell, CellError) else cell
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 1e18 else cell
+    return cell.value if type(cell) is CellError else cell
 
 
 def _lay_out(

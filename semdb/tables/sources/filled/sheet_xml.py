@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from xml.sax.saxutils import escape, unescape
 
@@ -132,7 +133,11 @@ def _widened(xml: str, place: int) -> str:
 
 
 def _cells_of(row: str, at: int) -> dict[int, str]:
-    return {place: _set(cell[0], r=_reference(at, place)) for place, cell in _numbered(row, "c")}
+    """By place. Each states where it is, so that others may come between."""
+    return {
+        place: cell[0] if cell[0].startswith("<c r=") else _set(cell[0], r=_reference(at, place))
+        for place, cell in _numbered(row, "c")
+    }
 
 
 def _numbered(xml: str, tag: str) -> Iterator[tuple[int, re.Match[str]]]:
@@ -155,6 +160,7 @@ def _style(cell: str) -> int:
     return int(_get(cell, "s") or 0)
 
 
+@cache
 def _element(tag: str) -> re.Pattern[str]:
     return re.compile(rf"<((?:\w+:)?{tag})(?=[\s/>])[^>]*?(?:/>|>.*?</\1>)", re.S)
 
@@ -168,8 +174,13 @@ def _prefix(xml: str, tag: str) -> str:
 
 
 def _get(element: str, attribute: str) -> str | None:
-    found = re.match(rf"""<[^>]*?\s{attribute}=["']([^"']*)""", element)
+    found = _attribute(attribute).match(element)
     return found[1] if found else None
+
+
+@cache
+def _attribute(name: str) -> re.Pattern[str]:
+    return re.compile(rf"""<[^>]*?\s{name}=["']([^"']*)""")
 
 
 def _set(element: str, **attributes: object) -> str:
