@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from semdb.relations.model import Model
 
 # Part of every stored relation's version: raise it when a change alters what is learned.
-RECIPE = 3
+RECIPE = 4
 BATCH = 25_000
 FEWEST_KEPT = 1000
 MOST_BATCHES_KEPT = 20

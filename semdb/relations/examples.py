@@ -12,11 +12,13 @@ import pyarrow.compute as pc
 from semdb.relations.context.clues import Clue
 from semdb.relations.features.hashing import distinct, ranges
 from semdb.relations.features.places import Places
-from semdb.relations.features.views import Encode, Rows, View, cheap_views
+from semdb.relations.features.views import Encode, Rows, Tokens, View, cheap_views
 from semdb.relations.holdout import FOLDS, folds_of
 from semdb.relations.judges.checking import Checking
 from semdb.relations.lesson import Lesson, NoClues
+from semdb.relations.threads import side_by_side
 
+FIRST_ROWS = 4000
 MOST_JUDGED = 12_000
 OFTEN_NEW = 0.2
 
@@ -25,7 +27,9 @@ OFTEN_NEW = 0.2
 class Examples:
     clues: list[Clue]
     rows: Rows
+    first_rows: Rows
     views: list[View]
+    """Their tokens are those of the first rows, which is enough to tell what they are worth."""
     crowd: pa.Table
     """The same rows and then more, in the clues that have too many values for a sample."""
     answers: pa.Array
@@ -57,12 +61,14 @@ class Examples:
         unfamiliar = [c for c in strings if _is_unfamiliar(rows[c].combine_chunks(), folds)]
         places = Places.among(unfamiliar if lesson.world else [], rows)
         clues, seen = lesson.clues + places.clues(), Rows(places.added_to(rows), encode)
-        views = [v for clue in clues for v in cheap_views(clue, seen, clue.name in unfamiliar)]
-        if not views:
+        head = seen if len(seen) <= FIRST_ROWS else Rows(seen.values[:FIRST_ROWS], encode)
+        found = side_by_side(lambda c: cheap_views(c, seen, head, c.name in unfamiliar), clues)
+        if not (views := [view for views in found for view in views]):
             raise NoClues(lesson.table, lesson.column)
         return cls(
             clues,
             seen,
+            head,
             views,
             voters.take(order) if voters.num_columns else voters,
             crowd.answers.take(order),
@@ -74,6 +80,17 @@ class Examples:
             places,
             may_encode,
         )
+
+    def in_full(self, views: list[View]) -> dict[tuple[str, str], View]:
+        """Those views, by clue and way, with the tokens of all the rows."""
+
+        def again(view: View) -> View:
+            if isinstance(view, Tokens) and self.first_rows is not self.rows:
+                return Tokens.learn(view.clue, view.way, self.rows) or view
+            return view
+
+        named = {(view.clue, view.way): view for view in views}
+        return dict(zip(named, side_by_side(again, list(named.values())), strict=True))
 
     def judged(self, anchors: int) -> np.ndarray:
         """The rows that a hop from the first `anchors` can speak of as if it had not seen them."""

@@ -15,7 +15,8 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Done = TypeVar("Done")
-CORES = min(os.cpu_count() or 1, 16)
+_ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+CORES = min(_ALLOWED or 1, 16)
 
 
 @cache

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import squareform
 
 from semdb.relations.features.views import Vectors
 
@@ -60,13 +61,22 @@ class Anchors:
         return np.maximum(squared, 0, out=squared)
 
 
+def pairs_of(square: np.ndarray) -> np.ndarray:
+    """The entries above the diagonal."""
+    return squareform(square, "tovector", checks=False)
+
+
+def square_of(pairs: np.ndarray) -> np.ndarray:
+    return squareform(pairs, "tomatrix", checks=False)
+
+
 def within(block: Vectors) -> np.ndarray:
-    """The squared distance between every two rows of one view."""
+    """The squared distance between each pair of rows in one view."""
     if isinstance(block, np.ndarray):
         lengths = np.square(block).sum(axis=1)
-        return np.maximum(lengths[:, None] + lengths - 2 * block @ block.T, 0)
+        return pairs_of(lengths[:, None] + lengths - 2 * block @ block.T).clip(min=0)
     if np.all(np.diff(block.indptr) == 1):
-        return (block.indices[:, None] != block.indices) * np.float32(2)
+        return pairs_of(block.indices[:, None] != block.indices) * np.float32(2)
     _, places, holders = np.unique(block.indices, return_inverse=True, return_counts=True)
     common, owners = holders >= DENSE_FROM * block.shape[0], block.tocoo().row
     among = common[places]
@@ -74,7 +84,7 @@ def within(block: Vectors) -> np.ndarray:
     dense[owners[among], (np.cumsum(common) - 1)[places[among]]] = block.data[among]
     rare = (block.data[~among], (owners[~among], places[~among]))
     rest = sparse.csr_array(rare, (block.shape[0], len(holders)))
-    return np.maximum(2 - 2 * (dense @ dense.T + (rest @ rest.T).toarray()), 0)
+    return (2 - 2 * pairs_of(dense @ dense.T + (rest @ rest.T).toarray())).clip(min=0)
 
 
 def _join(

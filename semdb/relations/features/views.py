@@ -54,7 +54,9 @@ class Rows:
     def take(self, rows: np.ndarray, views: Sequence[View] = ()) -> Rows:
         """Some rows, keeping what is known of them in the given views."""
         wanted = self.seen.keys() & {(view.clue, view.way) for view in views}
-        return Rows(self.values.take(rows), self.encode, {n: self.seen[n][rows] for n in wanted})
+        is_run = len(rows) and np.all(np.diff(rows) == 1)  # and so needs no copy
+        values = self.values.slice(rows[0], len(rows)) if is_run else self.values.take(rows)
+        return Rows(values, self.encode, {n: self.seen[n][rows] for n in wanted})
 
 
 @dataclass
@@ -71,7 +73,8 @@ class Rank:
         numbers = _part(rows.column(clue), way)
         known = np.sort(numbers[~np.isnan(numbers)])
         knots = np.unique(known[np.linspace(0, len(known) - 1, min(KNOTS, len(known)), dtype=int)])
-        if len(knots) + (len(known) < len(numbers)) < 2:
+        # That a date is missing is said once, by its value.
+        if len(knots) + (len(known) < len(numbers) and way in ("value", "order")) < 2:
             return None
         places = np.searchsorted(known, knots) + np.searchsorted(known, knots, side="right")
         return cls(clue, way, knots, places / (2 * len(known)))
@@ -185,7 +188,7 @@ class Meaning:
 View = Rank | Tokens | Meaning
 
 
-def cheap_views(clue: Clue, rows: Rows, is_unfamiliar: bool) -> list[View]:
+def cheap_views(clue: Clue, rows: Rows, first_rows: Rows, is_unfamiliar: bool) -> list[View]:
     """Every view that suits the clue and needs no encoder."""
     parts: list[Part] = []
     splits: list[Split] = []
@@ -204,5 +207,5 @@ def cheap_views(clue: Clue, rows: Rows, is_unfamiliar: bool) -> list[View]:
             splits += ["letters"] if is_unfamiliar or not worded else []
             splits += ["phrases"] if worded else []
     views: list[View | None] = [Rank.learn(clue.name, part, rows) for part in parts]
-    views += [Tokens.learn(clue.name, split, rows) for split in splits]
+    views += [Tokens.learn(clue.name, split, first_rows) for split in splits]
     return [view for view in views if view]

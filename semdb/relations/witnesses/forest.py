@@ -31,7 +31,10 @@ class Forest:
     is_numeric: bool
 
     @classmethod
-    def learn(cls, measures: np.ndarray, target: Target) -> tuple[Forest, Testimony]:
+    def learn(
+        cls, measures: np.ndarray, target: Target, judged: np.ndarray
+    ) -> tuple[Forest, Testimony]:
+        """The forest, and its testimony on the `judged` examples."""
         folds = target.folds.max() + 1
         rng = np.random.default_rng(0)
         # Each fold is kept from the same number of trees, and those speak for it.
@@ -52,8 +55,8 @@ class Forest:
             sparse.vstack(means, format="csr"),
             target.is_numeric,
         )
-        reached = (np.column_stack(leaves) + roots)[unseen]
-        return forest, forest._testify(reached.reshape(len(measures), -1))
+        reached = (np.column_stack(leaves)[judged] + roots)[unseen[judged]]
+        return forest, forest._testify(reached.reshape(len(judged), -1))
 
     def hear(self, measures: np.ndarray) -> Testimony:
         # A tree at a time, so that its nodes stay in the processor's cache.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
 
-from semdb.relations.features.distances import within
+from semdb.relations.features.distances import pairs_of, square_of, within
 from semdb.relations.features.views import Meaning, Rows, View
 from semdb.relations.witnesses.testimony import Target
 
@@ -45,19 +45,25 @@ class Trial:
     answers: np.ndarray
     folds: list[slice]
     distances: np.ndarray
+    """Views by pairs of rows, each pair once."""
 
     @classmethod
     def of(cls, rows: np.ndarray, target: Target) -> Trial:
         rows = rows[np.argsort(target.folds[rows], kind="stable")]
         answers = target.matrix[rows]
         answers = answers[:, np.unique(answers.indices)].toarray()
-        none = np.zeros((0, len(rows) ** 2), np.float32)
+        none = np.zeros((0, 0), np.float32)
         return cls(rows, answers - answers.mean(axis=0), runs_of(target.folds[rows]), none)
 
     def measure(self, view: View, examples: Rows) -> np.ndarray:
         if isinstance(view, Meaning):  # too dear to work out for every row
-            return within(examples.take(self.rows).vectors(view)).ravel()
-        return within(examples.vectors(view)[self.rows]).ravel()
+            return within(examples.take(self.rows).vectors(view))
+        return within(examples.vectors(view)[self.rows])
+
+    def in_views(self, views: list[View], examples: Rows) -> Trial:
+        pairs = np.dtype((np.float32, len(self.rows) * (len(self.rows) - 1) // 2))
+        measured = (self.measure(view, examples) for view in views)
+        return replace(self, distances=np.fromiter(measured, pairs, len(views)))
 
     def error(self, weights: np.ndarray, noise: float, floor: float = 0) -> float:
         """The held-out squared error, as a share of a constant guess's."""
@@ -72,14 +78,15 @@ class Trial:
             folded[fold] = pulls[fold] @ misses[fold].T @ inverse[fold]
         by_likeness = inverse @ (folded - pulls @ dual.T)
         by_square = by_likeness * np.exp(-distance) / (-2 * distance - 1e-3)
-        slopes = np.append(self.distances @ by_square.ravel(), np.trace(by_likeness))
+        slopes = np.append(
+            self.distances @ pairs_of(by_square + by_square.T), np.trace(by_likeness)
+        )
         return 2 * slopes / self._total
 
     def _fit(
         self, weights: np.ndarray, noise: float, floor: float = 0
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray], np.ndarray]:
-        size = len(self.rows)
-        distance = np.sqrt(weights.astype(np.float32) @ self.distances + floor).reshape(size, size)
+        distance = square_of(np.sqrt(weights.astype(np.float32) @ self.distances + floor))
         half = inverse_factor(np.exp(-distance), noise)
         inverse = half.T @ half
         dual, owns = inverse @ self.answers, [np.linalg.inv(inverse[f, f]) for f in self.folds]

@@ -14,7 +14,7 @@ from semdb.relations.witnesses.hop import Hop
 from semdb.relations.witnesses.metric import Metric
 from semdb.relations.witnesses.search import learn_metric
 from semdb.relations.witnesses.testimony import Target, Testimony
-from semdb.relations.witnesses.votes import Coded, Crowd, Votes
+from semdb.relations.witnesses.votes import Coded, Crowd, Votes, are_settled
 
 FEW_ANCHORS = 3000
 MOST_ANCHORS = 9000
@@ -41,7 +41,12 @@ class Panel:
         """
         rows, target = examples.rows, everyone.take(slice(len(examples.rows)))
         (metric, *worded), kept = learn_metric(examples, target)
-        anchors = _anchors(metric, examples)
+        polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
+        crowd = Crowd(examples, everyone, coded)
+        votes, votes_said = Votes.learn(polled, rows.values, target, crowd)
+        # Where one clue settles the answer, the other witnesses need few examples.
+        is_settled = are_settled(votes_said, target)
+        anchors = FEW_ANCHORS if is_settled else _anchors(metric, examples)
         judged = examples.judged(anchors)
 
         def learn_hop(metric: Metric) -> tuple[Hop, Testimony]:
@@ -49,10 +54,6 @@ class Panel:
 
         hop, hop_said = learn_hop(metric)
         wording, wording_said = learn_hop(*worded) if worded else (None, None)
-        polled = [c.name for c in examples.clues if c.name in kept and c.kind != "bag"]
-        votes, votes_said = Votes.learn(
-            polled, rows.values, target, Crowd(examples, everyone, coded)
-        )
         weighty = {(view.clue, view.way) for view in metric.views}
         ranks = [
             view
@@ -63,8 +64,9 @@ class Panel:
         ]
         measures = Measures.learn(ranks, list(zip(metric.views, metric.shares, strict=True)), rows)
         measured = measures.of(rows)
-        forest, forest_said = Forest.learn(measured, target)
-        said = [hop_said, forest_said.take(judged), votes_said.take(judged), _aside(wording_said)]
+        enough = slice(judged[-1] + 1 if is_settled else None)
+        forest, forest_said = Forest.learn(measured[enough], target.take(enough), judged)
+        said = [hop_said, forest_said, votes_said.take(judged), _aside(wording_said)]
         panel = cls(hop, wording, votes, measures, forest)
         return panel, judged, Testimony.of_all(said), measured[judged]
 

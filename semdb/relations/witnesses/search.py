@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from semdb.relations.examples import Examples
+from semdb.relations.features.distances import square_of
 from semdb.relations.features.views import Meaning, Rank, Rows, View
 from semdb.relations.threads import side_by_side
 from semdb.relations.witnesses.metric import Metric, Trial
@@ -45,7 +46,7 @@ def learn_metric(examples: Examples, target: Target) -> tuple[list[Metric], set[
     codes -= {view.clue for view in examples.views if view.way == "phrases"}
     compared = [view for view in examples.views if view.way != "order" or view.clue in codes]
     own = {clue.name for clue in examples.clues if clue.is_own}
-    search = Search(compared or examples.views, own, examples.rows, target)
+    search = Search(compared or examples.views, own, examples.first_rows, target)
     search.descend()
     wording = {
         clue: search.worth(partial(_is_wording, clues={clue})) for clue in examples.unfamiliar
@@ -67,7 +68,8 @@ def learn_metric(examples: Examples, target: Target) -> tuple[list[Metric], set[
     if worded.any() and search.shares[worded].sum() < DROWNED * search.shares.sum():
         search.narrow(worded)
         metrics.append(search.metric(telling))
-    return metrics, kept
+    in_full = examples.in_full([view for metric in metrics for view in metric.views])
+    return [replace(m, views=[in_full[v.clue, v.way] for v in m.views]) for m in metrics], kept
 
 
 def _least_gain(examples: Examples, clue: str) -> float:
@@ -102,10 +104,7 @@ class Search:
             *self._most_promising([v for v in views if v.clue in own], MOST_OWN_VIEWS),
             *self._most_promising([v for v in views if v.clue not in own], MOST_LINKED_VIEWS),
         ]
-        for trial in self.trials:
-            square = np.dtype((np.float32, len(trial.rows) ** 2))
-            measured = (trial.measure(view, examples) for view in views)
-            trial.distances = np.fromiter(measured, square, len(views))
+        self.trials = side_by_side(lambda trial: trial.in_views(views, examples), self.trials)
         spreads = np.mean([trial.distances.mean(axis=1) for trial in self.trials], axis=0)
         self.views, self.spreads = views, np.maximum(spreads, LEAST_SPREAD)
         self.shares, self.noise = np.full(len(views), 1 / len(views)), 0.1
@@ -184,13 +183,13 @@ class Search:
     def _most_promising(self, views: list[View], most: int) -> list[View]:
         if len(views) <= most:
             return views
-        promise = np.array([self._alignment(view) for view in views])
+        promise = np.array(side_by_side(self._alignment, views))
         return [views[i] for i in np.sort(np.argsort(-promise, kind="stable")[:most])]
 
     def _alignment(self, view: View) -> float:
         """How far rows that are close in this view alone have the same answer."""
         trial = self.trials[0]
-        near = -trial.measure(view, self.examples).reshape(len(trial.rows), -1)
+        near = -square_of(trial.measure(view, self.examples))
         near -= near.mean(axis=0)
         near -= near.mean(axis=1, keepdims=True)
         for fold in trial.folds:

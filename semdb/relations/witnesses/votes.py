@@ -13,6 +13,7 @@ from scipy import sparse
 from semdb.relations.examples import Examples
 from semdb.relations.features.hashing import MISSING, keys_of, mix, positions
 from semdb.relations.holdout import FOLDS
+from semdb.relations.threads import side_by_side
 from semdb.relations.witnesses.testimony import Target, Testimony, at, one_hot, scaled, shortlist
 
 MOST_POLLS = 7
@@ -20,6 +21,7 @@ PAIRED = 4
 MOST_PAIRS = 3
 PRIOR_VOTERS = 2
 LEAST_WORTH = 0.002
+SETTLED = 0.999
 
 Coded = Callable[[pa.Array], np.ndarray]
 
@@ -109,32 +111,35 @@ class Votes:
     ) -> tuple[Votes, Testimony]:
         """Polls on the clues, and pairs of clues, that say most."""
         keys = {clue: keys_of(examples[clue].combine_chunks()) for clue in clues}
-        tried = []
 
-        def attempt(names: list[str]) -> None:
+        def attempt(names: list[str]) -> tuple[float, Poll, Testimony]:
             if crowd.knows(names):
                 tally, voters, sums = crowd.tally(names)
             else:
                 voting = _joint([keys[name] for name in names])
                 tally, voters, sums = Tally.learn(voting, target, len(examples))
             poll = Poll(names, tally)
-            if (worth := _worth(voters, sums, target)) > LEAST_WORTH:
-                tried.append((worth, poll, ballot(poll.name, voters, sums)))
+            return _worth(voters, sums, target), poll, ballot(poll.name, voters, sums)
 
-        for clue in clues:
-            attempt([clue])
-        singles = sorted(tried, key=lambda entry: -entry[0])[:MOST_POLLS]
-        tried.clear()
-        best = [poll.clues[0] for _, poll, _ in singles[:PAIRED]]
-        for first, second in itertools.combinations(best, 2):
-            attempt([first, second])
-        chosen = singles + sorted(tried, key=lambda entry: -entry[0])[:MOST_PAIRS]
+        def best(options: list[list[str]], most: int) -> list[tuple[float, Poll, Testimony]]:
+            tried = [entry for entry in side_by_side(attempt, options) if entry[0] > LEAST_WORTH]
+            return sorted(tried, key=lambda entry: -entry[0])[:most]
+
+        chosen = best([[clue] for clue in clues], MOST_POLLS)
+        pairs = itertools.combinations([poll.clues[0] for _, poll, _ in chosen[:PAIRED]], 2)
+        chosen += best(list(map(list, pairs)), MOST_PAIRS)
         return cls([poll for _, poll, _ in chosen]), Testimony.of_all(t for _, _, t in chosen)
 
     def hear(self, rows: pa.Table) -> Testimony:
         return Testimony.of_all(
             ballot(poll.name, *poll.tally.of(_keys(rows, poll.clues))) for poll in self.polls
         )
+
+
+def are_settled(said: Testimony, target: Target) -> bool:
+    """Whether one poll is unanimous, and right, about next to every example."""
+    errors = ((shares - target.matrix).power(2).sum(axis=1) for shares in said.scores.values())
+    return any(np.mean(error < 1e-10) >= SETTLED for error in errors)
 
 
 def _keys(rows: pa.Table, clues: list[str]) -> np.ndarray:
