@@ -15,7 +15,10 @@ from semdb.errors import Error, unknown
 from semdb.result import Result
 
 _OPTIONS = re.compile(r"\s*(?:--db\s+(?P<db>\w+)\s*|--to\s+(?P<to>\w+)\s*)*(?P<rest>.*)", re.S)
-_PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|(?<![\])])--\s.*|\$\$.*?\$\$|\$([^\W\d]\w*)""")
+# Outside text and comments. In MATCH, `--` is an edge.
+_PARAMETER = re.compile(
+    r"""'[^']*'|"[^"]*"|(?<![\])<])--(?![>(\[]).*|(?s:/\*.*?\*/|\$\$.*?\$\$)|\$([^\W\d]\w*)"""
+)
 _QUESTION_MARKS = re.compile(r"^(\s*(?:\w+\s*=\s*)?%ask\s+\S.*?)\s*\?+[ \t]*$")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -112,10 +112,10 @@ class Workspace:
 
 
 def _plain(params: Any) -> Any:
-    """A cell taken from a frame is a NumPy scalar, which DuckDB does not take."""
+    """DuckDB takes no set, nor a frame's column, nor the NumPy scalar that is one of its cells."""
     if isinstance(params, dict):
         return {name: _plain(value) for name, value in params.items()}
-    if isinstance(params, list | tuple):
+    if isinstance(params, list | tuple | Set) or hasattr(params, "to_list"):
         return [_plain(value) for value in params]
     return params.item() if isinstance(params, np.number | np.bool_) else params
 

@@ -63,7 +63,7 @@ def test_magics_find_the_database_and_take_variables(shell, capsys):
     run(shell, "%load_ext semdb\n%reload_ext semdb\nimport semdb")
     shell.run_cell("%%semdb\nSELECT 1")
     run(shell, "one = semdb.connect(); n, m = 2, 3")
-    run(shell, "%%semdb --to found\nSELECT $n, '$m {n}' -- $m")
+    run(shell, "%%semdb --to found\nSELECT $n, '$m {n}' /* $m\n */ --$m")
     assert shell.user_ns["found"].fetchall() == [(2, "$m {n}")]
     run(shell, "two = semdb.connect(); two.sql('CREATE TABLE towers AS FROM range(7) t(id)')")
     assert run(shell, "%ask --db two How many towers are there?").fetchall() == [(7,)]

@@ -174,6 +174,14 @@ def test_loading_again_does_nothing_even_after_gaps_were_filled(towers, if_exist
     assert rows(db) == [(1, "A7", 30), (2, "B1", 31)]
 
 
+@pytest.mark.parametrize("edit", ["height = 99", "height = NULL", "code = 'X'"])
+def test_replacing_takes_back_an_edit_of_any_recorded_cell(towers, edit):
+    db = semdb.connect(towers)
+    db.sql(f"UPDATE towers SET {edit} WHERE id = 1")
+    assert db.load(towers, if_exists="replace").fetchall() == [("towers", 2, "replaced")]
+    assert rows(db) == [(1, "A7", 30), (2, "B1", None)]
+
+
 @pytest.mark.parametrize("since", ["DROP TABLE towers", "DELETE FROM towers"])
 def test_a_dropped_or_emptied_table_is_loaded_again(towers, since):
     db = semdb.connect()
@@ -253,6 +261,8 @@ def test_one_table_is_described_and_a_cell_of_a_frame_is_a_parameter(towers):
     assert db.describe("Sites").df()["table"].tolist() == ["sites"]
     first = db.sql("FROM towers").df()["id"][0]
     assert db.sql("SELECT code FROM towers WHERE id = ?", [first]).fetchall() == [("A7",)]
+    for ids in (db.sql("FROM towers").df()["id"][1:], {2}):
+        assert db.sql("SELECT code FROM towers WHERE id IN ?", [ids]).fetchall() == [("B1",)]
 
 
 def test_a_failed_save_leaves_the_database_as_it_was(towers, tmp_path):

@@ -115,14 +115,16 @@ class Target:
         names = table.rows.column_names
         if digest not in digests or any(column.lower() not in kinds for column in names):
             return False
-        # Backfilling only fills gaps, so the columns without any still identify the rows.
-        complete = [column for column in names if not table.rows[column].null_count]
-        same = [f"t.{quote(c)} = TRY_CAST(i.{quote(c)} AS {kinds[c.lower()]})" for c in complete]
-        match = f"SELECT 1 FROM {self._sql(name)} t WHERE {' AND '.join(same) or 'true'}"
-        found = self.connection.value(f"SELECT count(*) FROM {_VIEW} i WHERE EXISTS ({match})")
-        if if_exists == "replace":
-            count = self.connection.value(f"SELECT count(*) FROM {self._sql(name)}")
+        held, value = self._sql(name), self.connection.value
+        same = {c: f"t.{quote(c)} = TRY_CAST(i.{quote(c)} AS {kinds[c.lower()]})" for c in names}
+        if if_exists == "replace":  # then nothing but its gaps may have changed
+            kept = " AND ".join(f"(i.{quote(c)} IS NULL OR {same[c]})" for c in names)
+            found = value(f"SELECT count(*) FROM {held} t POSITIONAL JOIN {_VIEW} i WHERE {kept}")
+            count = value(f"SELECT count(*) FROM {held}")
             return digests == [digest] and found == count == len(table.rows)
+        # Backfilling only fills gaps, so the columns without any still identify the rows.
+        complete = " AND ".join(same[c] for c in names if not table.rows[c].null_count) or "true"
+        found = value(f"SELECT count(*) FROM {_VIEW} i SEMI JOIN {held} t ON {complete}")
         return found > 0 or not len(table.rows)
 
     def _with_rowids(self, name: str, table: Incoming, cells: pa.Table | None) -> pa.Table | None:
