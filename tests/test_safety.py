@@ -106,6 +106,7 @@ def far_corner(path, cell):
     book = openpyxl.Workbook()
     book.active.append(["id", "grade"])
     book.active[cell] = "stray"
+    book.active.calculate_dimension = lambda: "A1:B1"  # as stale as some programs leave it
     book.save(path)
 
 

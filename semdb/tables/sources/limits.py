@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from semdb.errors import Error
@@ -12,8 +13,9 @@ from semdb.errors import Error
 MOST_COLUMNS = 10_000
 MOST_UNWRITTEN_CELLS = 20_000_000
 _SHEET = re.compile(r"xl/worksheets/[^/]*\.xml")
-_STATED = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-_WRITTEN = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><(?!/)')
+# Of a cell that holds something, and is not only formatted.
+_COLUMN = re.compile(rb'c r="([A-Z]{1,3})\d+"[^<>/]*><(?!/)')
+_LAST_ROW = re.compile(rb'.*c r="[A-Z]{1,3}(\d{1,9})"[^<>/]*><(?!/)', re.S)
 
 
 def check_width(source: object, columns: int) -> None:
@@ -26,7 +28,7 @@ def check_width(source: object, columns: int) -> None:
 
 def check_span(path: Path, rows: int, columns: int) -> None:
     """One stray cell can make a small file a huge table. A cell that is written takes a byte."""
-    if _is_too_sparse(path, rows, columns):
+    if rows * columns > MOST_UNWRITTEN_CELLS + path.stat().st_size:
         raise too_sparse(path, f"{rows:,} rows by {columns:,} columns")
     check_width(path, columns)
 
@@ -36,21 +38,19 @@ def check_sheets(path: Path) -> None:
     with suppress(BadZipFile, zlib.error), ZipFile(path) as archive:
         for name in filter(_SHEET.fullmatch, archive.namelist()):
             with archive.open(name) as sheet:
-                stated = _STATED.findall(start := sheet.read(4096))
-                # The stated extent also takes in cells that are only formatted.
-                if not stated or _is_too_sparse(path, *_extent(stated)):
-                    check_span(path, *_extent(_WRITTEN.findall(start + sheet.read())))
+                check_span(path, *_extent(sheet))
 
 
-def _extent(cells: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    """The rows and columns that it takes to reach cells such as (b"AB", b"12")."""
-    names = {letters for letters, _ in cells}
+def _extent(sheet: IO[bytes]) -> tuple[int, int]:
+    """The rows and columns that its cells reach. The extent that a sheet states may be stale."""
+    rows, names, xml = 0, set(), b""
+    while block := sheet.read(1 << 22):
+        xml = xml[-200:] + block
+        if last := _LAST_ROW.match(xml):
+            rows = max(rows, int(last[1]))
+            names.update(_COLUMN.findall(xml))
     columns = (reduce(lambda n, letter: 26 * n + letter - ord("@"), name, 0) for name in names)
-    return max((int(row) for _, row in cells), default=0), max(columns, default=0)
-
-
-def _is_too_sparse(path: Path, rows: int, columns: int) -> bool:
-    return rows * columns > MOST_UNWRITTEN_CELLS + path.stat().st_size
+    return rows, max(columns, default=0)
 
 
 def too_sparse(path: Path, span: str) -> Error:
