@@ -48,7 +48,7 @@ def connect(
     `space` is a sentence-transformers name or folder, or word vectors. `store` is where to keep
     what is learned. `world` allows facts about places. `language_model` helps taught relations,
     unless it is None. `reading` settles how a file is read: encoding, delimiter, decimal,
-    day_first, header_row, missing.
+    day_first, header_row, missing, text.
     """
     options = ReadOptions.of(reading)
     return Database(

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from zipfile import ZipFile
 
 import openpyxl
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
 import semdb
 from semdb.tables.sources import write_filled
@@ -423,3 +424,53 @@ def test_cells_that_are_only_formatted_do_not_make_a_sheet_too_large(save):
     book = workbook(["id", "x"], [1, 0], [0, None])
     book.active["CA1048576"].font = Font(bold=True)
     assert read(save(book, ".xlsx"))[1] == [(1, 0), (0, None)]
+
+
+def test_codes_that_look_like_numbers_can_be_kept_as_written(save, caplog):
+    path = save(column_file(["1.1", "1.10"]))
+    assert read(path)[1] == [(0, 1.1), (1, 1.1)]
+    assert "--text 'x'" in caplog.text
+    assert read(path, text="X")[1] == [(0, "1.1"), (1, "1.10")]
+    with pytest.raises(semdb.Error, match="keep as text called 'y'"):
+        read(path, text=["x", "y"])
+
+
+def test_totals_among_the_rows_are_kept_and_noted(save, caplog):
+    assert len(read(save("zone,n\nN,1\nSubtotal,1\nS,2\nSubtotal,2\nW,3\n"))[1]) == 5
+    assert "Row 3, like 1 more, may be a total" in caplog.text
+
+
+def test_a_doubt_about_a_sheet_of_notes_keeps_no_other_out(save, caplog):
+    book = workbook(["id"], *([at] for at in range(9)))
+    notes = book.create_sheet("Notes")
+    for row in (["checked"], ["01/02/2024"]):
+        notes.append(row)
+    assert read(save(book, ".xlsx"), "Notes")[1] == [("01/02/2024",)]
+    assert "--day-first" in caplog.text
+
+
+@pytest.mark.parametrize(("stored", "shown"), [(timedelta(hours=27), "27:00:00"), (2, "2")])
+def test_a_typed_cell_that_was_read_as_text_is_filled_in_its_type(save, stored, shown):
+    path = save(workbook(["id", "x"], [1, "many"], [2, stored], [3]), ".xlsx")
+    assert read(path)[1][1] == (2, shown)
+    assert openpyxl.load_workbook(fill(path, "x", 2, shown)).active["B4"].value == stored
+
+
+def test_a_number_among_words_stays_one_in_json(save):
+    out = fill(save('[{"x": "many"}, {"x": 2}, {"x": null}]', ".json"), "x", 2, "2")
+    assert json.loads(out.read_text())[2]["x"] == 2
+
+
+def test_a_new_column_takes_the_decimal_mark_of_its_file(save):
+    out = fill(save("site;x\nParis;1,5\n"), "latitude", 0, 48.85)
+    assert out.read_text().splitlines()[1] == "Paris;1,5;48,85;0,9"
+
+
+def test_sorting_a_filled_sheet_takes_the_confidence_along(save):
+    book = workbook(["Towers"], [], ["id", "<x>", "y"], [1, "a", 1], [2, None, 2])
+    book.active.auto_filter.ref = "A3:C5"
+    book.active.add_table(Table(displayName="Towers", ref="A3:C5"))
+    sheet = openpyxl.load_workbook(fill(save(book, ".xlsx"), "<x>", 1, "a")).active
+    table = sheet.tables["Towers"]
+    assert sheet.auto_filter.ref == table.ref == table.autoFilter.ref == "A3:D5"
+    assert table.column_names == ["id", "<x>", "y", "<x>_confidence"]

@@ -8,6 +8,8 @@ from typing import Any
 import click
 
 Command = Callable[..., None]
+TAKES_DASHES = {"ignore_unknown_options": True}
+"""For an argument such as the run -1, or a query that opens with a comment."""
 
 
 def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -58,6 +60,7 @@ reading = _options(
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     click.option("--header-row", type=int, help="The row of column names; 0 for none."),
     click.option("--missing", multiple=True, help="Stands for a gap, as NA may. May be repeated."),
+    click.option("--text", multiple=True, help="A column to keep as written. May be repeated."),
 )
 entities = click.option(
     "--entity", "entities", multiple=True, help="A name, or TABLE.COLUMN. May be repeated."

@@ -77,9 +77,8 @@ def type_columns(
         table = pa.Table.from_arrays(cells, names)
 
     def read(name: str) -> TypedColumn:
-        return (
-            _as_text(name, table[name]) if name.lower() in keep_text else _read(name, table[name])
-        )
+        is_text = name.lower() in keep_text or name.lower() in map(str.lower, options.text)
+        return (_as_text if is_text else _read)(name, table[name])
 
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
         each = pool.map if len(table) > _WORTH_THREADS else map
@@ -141,9 +140,8 @@ def _read(name: str, written: pa.ChunkedArray) -> TypedColumn:
     if examples and _TYPED_START.match(examples[0].as_py()):
         for kind, reader in _READERS.items():
             if readings := reader(cells):
-                return TypedColumn(
-                    readings, kind, examples, gaps.placeholders(name, trimmed, absent)
-                )
+                found = gaps.placeholders(name, trimmed, absent)
+                return TypedColumn(readings, kind, examples, found, _merged_codes(name, examples))
     return replace(_as_text(name, written), note=_stray_word(name, cells, examples))
 
 
@@ -181,6 +179,17 @@ def _stray_word(name: str, cells: pa.ChunkedArray, examples: pa.ChunkedArray) ->
         return None
     row = int(strays[0])
     return f"{name} is kept as text, as its row {row + 1} has {cells[row].as_py()[:60]!r}."
+
+
+def _merged_codes(name: str, examples: pa.ChunkedArray) -> str | None:
+    """As codes, 1.1 and 1.10 are two. No program writes one number both ways."""
+    written = {cell for cell in examples.unique().to_pylist() if "." in cell}
+    if not (twin := min((cell for cell in written if f"{cell}0" in written), default=None)):
+        return None
+    return (
+        f"{twin!r} and '{twin}0' are read as one number in {name}. If they are codes, pass "
+        f"text={name!r} (--text {name!r})."
+    )
 
 
 def _ambiguity(origin: str, name: str, written: pa.ChunkedArray, column: TypedColumn) -> str:

@@ -92,6 +92,7 @@ def lay_out(grid: pa.Table, header: int | None, names: Sequence[str] | None = No
         f"Row {at + 1} is not data: {' '.join(filter(None, rows_of(grid, at, at + 1)[0]))[:60]!r}."
         for at in [*skipped, *sorted(aside)][:20]
     ]
+    notes += _inner_totals(grid, rows)
     columns = {}
     headers = names or heading
     for at, name in enumerate(column_names(headers)):
@@ -146,6 +147,15 @@ def _repeated_headers(grid: pa.Table, top: int, heading: Row) -> list[int]:
         for at, row in rows.items()
         if all(cell in (name, "") for cell, name in zip(row, heading, strict=True))
     ]
+
+
+def _inner_totals(grid: pa.Table, rows: np.ndarray) -> list[str]:
+    """A note, and no more: among the rows, `Total` may be a category like any other."""
+    is_total = pc.match_substring_regex(grid[0], f"^({_TOTAL.pattern})$", ignore_case=True)
+    if not len(found := np.intersect1d(arrays.where(is_total), rows, assume_unique=True)):
+        return []
+    more = f", like {len(found) - 1:,} more," * (len(found) > 1)
+    return [f"Row {found[0] + 1}{more} may be a total of other rows, and is kept as data."]
 
 
 def _footers(grid: pa.Table, rows: np.ndarray) -> list[int]:

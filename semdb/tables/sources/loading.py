@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from semdb.errors import Error
+from semdb.errors import Error, unknown
 from semdb.tables.connection import Connection
 from semdb.tables.sources.options import DEFAULTS, ReadOptions
 
@@ -63,12 +63,17 @@ def load(
         return {column.lower() for column, kind in columns.items() if kind == "VARCHAR"}
 
     loaded: list[Loaded] = []
+    columns: list[str] = []
     for table in read(source, name, options, text_columns):
+        columns += table.rows.column_names
         if if_exists != "append" and table.name.lower() in (done.table.lower() for done in loaded):
             raise Error(
                 f"Two tables of this source are called {table.name!r}. Rename one, or load the "
                 "files one at a time, each with a name."
             )
         loaded.append(target.put(table, if_exists))
+    for wanted in options.text:
+        if wanted.lower() not in map(str.lower, columns):
+            raise unknown("column to keep as text called", wanted, columns)
     target.finish()
     return loaded

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -45,6 +46,9 @@ def _text(value: Any, mark: str) -> str:
             return str(value).lower()
         case float():  # many digits before the point would pass for an identifier
             return (repr(value) if abs(value) < 1e15 else f"{value:.16e}").replace(".", mark)
+        case timedelta():  # as a spreadsheet shows it, in hours past 24
+            hours, rest = divmod(abs(value), timedelta(hours=1))
+            return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
         case bytes():
             return f"x'{value.hex()}'"
     return str(value)

@@ -23,6 +23,8 @@ class ReadOptions:
     """The row of column names, counted from 1, or 0 if there is none."""
     missing: Sequence[str] = ()
     """What stands for an empty cell, such as NA or -999."""
+    text: Sequence[str] = ()
+    """The columns to keep as they are written, such as codes that look like numbers."""
 
     @classmethod
     def of(cls, keywords: dict[str, Any]) -> Self:
@@ -38,9 +40,9 @@ class ReadOptions:
             if not isinstance(value := getattr(self, name), kind | None):
                 wanted = {str: "text", bool: "True or False"}.get(kind, "a whole number")
                 raise Error(f"{name} must be {wanted}, not {value!r}.")
-        several = isinstance(self.missing, list | tuple | set)
-        missing = self.missing if several else [self.missing] * (self.missing is not None)
-        object.__setattr__(self, "missing", tuple(str(text).strip() for text in missing))
+        for name, given in (("missing", self.missing), ("text", self.text)):
+            items = given if isinstance(given, list | tuple | set) else [given]
+            object.__setattr__(self, name, tuple(str(i).strip() for i in items if i is not None))
         if self.delimiter in ("tab", r"\t"):  # a real one is hard to type in a shell
             object.__setattr__(self, "delimiter", "\t")
         mark = self.delimiter

@@ -36,7 +36,7 @@ def read_workbook(
     contents = _contents(path)
     if not contents:
         raise Error(f"Every sheet of {path} is empty. One needs at least a row of column names.")
-    sheets = []
+    sheets, longest = [], max(len(cells) for cells, _ in contents.values())
     for at, (name, (cells, merges)) in enumerate(contents.items()):
         table = name if len(contents) > 1 else path.stem
         if _UNNAMED.fullmatch(table):
@@ -46,7 +46,9 @@ def read_workbook(
         layout = _lay_out(cells, merges, origin, options, alone=len(contents) == 1)
         rows = [cells[row] for row in layout.rows]
         values = {column: [row[place] for row in rows] for column, place in layout.columns.items()}
-        columns = type_values(values, origin, options, keep_text=text_columns(table))
+        # A doubt about a sheet of notes should not keep the others out.
+        keep_text, refuse = text_columns(table), 2 * len(cells) > longest
+        columns = type_values(values, origin, options, keep_text=keep_text, refuse=refuse)
         if columns:
             sheets.append(Sheet(name, table, cells, layout, columns))
     return sheets

@@ -42,11 +42,12 @@ def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:
 
 
 def _style(file: Delimited, edit: Edit) -> Callable[[Any], str]:
-    if not edit.is_confidence:
-        return file.columns[edit.column].style() if edit.column in file.columns else str
+    column = file.columns.get(edit.column)
+    if column and column.kind != "text" and not edit.is_confidence:
+        return column.style()
     marks = (c.convention for c in file.columns.values() if c.kind == "number" and c.convention)
     mark = next(marks, "," if file.delimiter == ";" else ".")
-    return lambda confidence: str(confidence).replace(".", mark)
+    return lambda value: str(value).replace(".", mark if isinstance(value, float) else ".")
 
 
 class _Records:

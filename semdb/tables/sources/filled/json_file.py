@@ -55,11 +55,14 @@ def _style(table: JsonTable, edit: Edit) -> Callable[[Any], Any]:
     if column and not edit.is_confidence:
         known = column.values.is_valid().to_pylist()
         key = table.keys[edit.column]
-        recorded = (record[key] for record, has in zip(table.records, known, strict=True) if has)
+        recorded = [record[key] for record, has in zip(table.records, known, strict=True) if has]
         if edit.column in table.nested:
             return json.loads
         if all(isinstance(value, str) for value in recorded):
             return column.style()
+        if column.kind == "text":  # numbers among words were read as text
+            originals = dict(zip(column.values.drop_null().to_pylist(), recorded, strict=True))
+            return lambda value: originals.get(value, value)
     return lambda value: value
 
 

@@ -9,7 +9,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -20,6 +20,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from semdb.errors import Error
 from semdb.tables.sources.filled.edits import Edit, Filled, check_tables, edits
+from semdb.tables.sources.filled.filters import with_columns
 from semdb.tables.sources.filled.sheet_xml import Cell, Styles, with_cells
 from semdb.tables.sources.options import ReadOptions
 from semdb.tables.sources.workbook import Sheet, read_workbook
@@ -43,6 +44,11 @@ def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:
         part = sheet_parts[sheet.name]
         cells = _cells(sheet, columns, epoch)
         parts[part] = with_cells(parts[part].decode(), cells, styles).encode()
+        if (header := sheet.layout.header) is not None and header in cells:
+            added = {place: cell.value for place, cell in cells[header].items()}
+            tables = (name for kind, name in _related(parts, part).values() if kind == "table")
+            for name in (part, *tables):
+                parts[name] = with_columns(parts[name].decode(), header, added).encode()
     parts[styles_part] = styles.xml().encode()
     _recalculate_on_opening(parts, book)
     content = io.BytesIO()
@@ -64,26 +70,31 @@ def _cells(
             if layout.header is not None:
                 cells[layout.header][last] = Cell(edit.column, like=(layout.header, last - 1))
         place = places[edit.column]
-        spell, like = _style(sheet, edit, epoch)
+        stored = _style(sheet, edit)
         for row, value in edit.cells.items():
             if value is not None:
-                cells[rows[row]][place] = Cell(spell(value), like, marked=not edit.is_confidence)
+                value, model = stored(value)
+                if isinstance(value, date | time | timedelta):
+                    value = str(value) if model is None else to_excel(value, epoch)
+                like = None if model is None else (model, place)
+                cells[rows[row]][place] = Cell(value, like, marked=not edit.is_confidence)
     return cells
 
 
-def _style(
-    sheet: Sheet, edit: Edit, epoch: datetime
-) -> tuple[Callable[[Any], Any], tuple[int, int] | None]:
-    """How the column stores its values, and a recorded cell that has their number format."""
+def _style(sheet: Sheet, edit: Edit) -> Callable[[Any], tuple[Any, int | None]]:
+    """Gives a value as the column stores it, and a recorded row that has its number format."""
     column = sheet.columns.get(edit.column)
     if column is None or edit.is_confidence or column.values.null_count == len(column.values):
-        return lambda value: value if isinstance(value, int | float) else str(value), None
+        return lambda value: (value, None)
     place = sheet.layout.columns[edit.column]
     known = sheet.layout.rows[column.values.is_valid().to_numpy()].tolist()
+    if column.kind == "text":  # durations, and numbers among words, were read as text
+        pairs = zip(column.values.drop_null().to_pylist(), known, strict=True)
+        originals = {text: (sheet.cells[row][place], row) for text, row in pairs}
+        return lambda value: originals.get(value, (value, None))
     typed = next((row for row in known if not isinstance(sheet.cells[row][place], str)), None)
-    if typed is None or column.kind == "text":
-        return column.style(), None
-    return lambda v: to_excel(v, epoch) if isinstance(v, date | time) else v, (typed, place)
+    spell = column.style()
+    return lambda value: (spell(value) if typed is None else value, typed)
 
 
 def _find_parts(parts: dict[str, bytes]) -> tuple[str, dict[str, str], str]:
@@ -101,12 +112,13 @@ def _find_parts(parts: dict[str, bytes]) -> tuple[str, dict[str, str], str]:
 
 def _related(parts: dict[str, bytes], part: str) -> dict[str, tuple[str, str]]:
     folder, name = posixpath.split(part)
+    links = parts.get(posixpath.join(folder, "_rels", f"{name}.rels"), b"<none/>")
     return {
         link.attrib["Id"]: (
             link.attrib["Type"].rpartition("/")[2],
             posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/"),
         )
-        for link in ElementTree.fromstring(parts[posixpath.join(folder, "_rels", f"{name}.rels")])
+        for link in ElementTree.fromstring(links)
     }
 
 
