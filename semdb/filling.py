@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
 from semdb.backfill import frames, writing
-from semdb.backfill.proposals import UNSURE, Terms, chosen, is_all, propose
-from semdb.backfill.report import Outcome, Report
+from semdb.backfill.proposals import Terms, chosen, is_all, propose
+from semdb.backfill.report import UNSURE, Outcome, Report
 from semdb.errors import unknown
 from semdb.result.text import harmless
 from semdb.tables import sources
 from semdb.tables.saving import PathLike
-from semdb.tables.schema import Table
+from semdb.tables.schema import Role, Table
+from semdb.tables.stated import state_roles
 from semdb.workspace import Workspace
 
 Frame = TypeVar("Frame")
@@ -28,28 +29,30 @@ def fill(
     min_confidence: float | None = 0.8,
     tolerance: float | None = None,
     all_gaps: bool = False,
+    roles: Mapping[Any, Role] | None = None,
     space: Any = None,
     world: bool = True,
 ) -> Frame:
     """A copy of a pandas, Polars or Arrow table with its gaps filled.
 
-    Each filled column gains `COLUMN_confidence`, set on the filled cells only. What was left
-    for any reason but low confidence is logged as a warning.
+    Each filled column gains `COLUMN_confidence`, set on the filled cells only. `roles` corrects
+    those that are discovered. What was left is logged as a warning, unless it is only the unsure
+    part of a column.
     """
     frames.check_frame(frame)
     terms = Terms(min_confidence, tolerance, all_gaps, marked=True)
     workspace = Workspace(frame, space=space, world=world, options=sources.ReadOptions())
-    with closing(workspace), workspace.reading() as library:
+    with closing(workspace), workspace.writing() as library:
+        state_roles(library.connection, library.schema, roles)
         (table,) = library.schema.tables
         proposals = propose(
             library, table, frames.columns_of(library, frame, table, columns), terms
         )
     for proposal in proposals:
-        only_unsure = all(reason.startswith(UNSURE) for reason in proposal.left)
+        is_usual = all(proposal.filled and reason.startswith(UNSURE) for reason in proposal.left)
         lines = Outcome(proposal.column.name, proposal.filled, proposal.left).lines("filled")
-        log.log(
-            logging.INFO if only_unsure else logging.WARNING, "%s", "\n".join(map(harmless, lines))
-        )
+        text = "\n".join(map(harmless, lines))
+        log.log(logging.INFO if is_usual else logging.WARNING, "%s", text)
     marked = [proposal for proposal in proposals if proposal.filled or not is_all(columns)]
     return frames.filled_copy(frame, table, marked)
 
@@ -61,6 +64,7 @@ def fill_file(
     terms: Terms,
     *,
     overwrite: bool,
+    roles: Mapping[str, str],
     space: Any,
     world: bool,
     **reading: Any,
@@ -69,7 +73,8 @@ def fill_file(
     sources.check_output(path, out, overwrite)
     filled, reports, options = {}, [], sources.ReadOptions.of(reading)
     workspace = Workspace(path, space=space, world=world, options=options)
-    with closing(workspace), workspace.reading() as library:
+    with closing(workspace), workspace.writing() as library:
+        state_roles(library.connection, library.schema, roles)
         tables = library.schema.tables
         homes = {name: [table for table in tables if _is_for(name, table)] for name in columns}
         for name in columns if len(tables) > 1 else ():

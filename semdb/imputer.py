@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -24,9 +24,10 @@ from semdb.relations.model import Model
 from semdb.relations.scale import Scale
 from semdb.tables.quoting import quote
 from semdb.tables.rows import ROW, numbered
-from semdb.tables.schema import Column, Schema, Table
+from semdb.tables.schema import Column, Role, Schema, Table
 from semdb.tables.sources import ReadOptions
 from semdb.tables.sources.frames import read_frame
+from semdb.tables.stated import state_roles
 from semdb.tables.values import is_measured, typed_sql
 from semdb.workspace import Workspace
 
@@ -48,11 +49,13 @@ class Imputer(TransformerMixin, BaseEstimator):
         min_confidence: float | None = None,
         tolerance: float | None = None,
         add_confidence: bool = False,
+        roles: Mapping[str, Role] | None = None,
         space: Any = None,
         world: bool = True,
     ) -> None:
         self.columns, self.min_confidence, self.tolerance = columns, min_confidence, tolerance
-        self.add_confidence, self.space, self.world = add_confidence, space, world
+        self.add_confidence, self.roles = add_confidence, roles
+        self.space, self.world = space, world
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` is never looked at, so none of it can leak into the features."""
@@ -64,6 +67,7 @@ class Imputer(TransformerMixin, BaseEstimator):
             self.feature_names_in_ = np.asarray(frame.columns, object)
         models: dict[str, tuple[Model, Scale | None]] = {}
         with self._library(frame) as library:
+            state_roles(library.connection, library.schema, self.roles)
             (table,) = library.schema.tables
             for column in self._chosen(table):
                 context = _context(library, table, column)

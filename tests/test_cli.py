@@ -160,3 +160,15 @@ def test_commands_that_only_read_share_the_file():
     with duckdb.connect("g.duckdb", read_only=True):
         assert len(records("describe", "g.duckdb", "t")) == 3
         assert records("history", "g.duckdb") == []
+
+
+def test_fill_takes_roles_and_says_how_to_fill_more():
+    ignoring = run("fill", "t.csv", "-o", "a.csv", "--column", "*", "--role", "grade", "ignore")
+    assert "12 because it is ignored" in ignoring.stdout
+    assert "--min-confidence" in run("fill", "t.csv", "-o", "b.csv", "--min-confidence", "1").stdout
+
+
+def test_an_argument_may_begin_with_a_dash():
+    run("load", "g.duckdb", "t.csv")
+    run("sql", "g.duckdb", "-- a copy\nCREATE TABLE u AS SELECT id, PREDICT(grade) FROM t")
+    assert "12 cells of u are empty again" in run("undo", "g.duckdb", "-1").stdout

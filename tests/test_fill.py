@@ -164,3 +164,17 @@ def test_blank_text_and_other_types_are_left_with_a_reason(caplog):
     pd.testing.assert_frame_equal(semdb.fill(frame), frame)
     assert "12 because they hold ''" in caplog.text
     assert "12 because its type, INTERVAL" in caplog.text
+
+
+def test_a_role_can_be_stated(caplog):
+    frame = towers(code=gappy([1.0, 2.0, 9.0]))
+    assert semdb.fill(frame, "code", roles={"code": "category"}).code.tolist() == [1, 2, 9] * 40
+    blind = semdb.fill(frame, "grade", roles={"zone": "ignore", "code": "ignore"})
+    assert blind.grade.isna().sum() == 12
+    with pytest.raises(semdb.Error, match="no column 'zones'"):
+        semdb.fill(frame, roles={"zones": "ignore"})
+
+
+def test_filling_nothing_is_not_silent(caplog):
+    semdb.fill(towers(), min_confidence=1)
+    assert "filled 0, left 12" in caplog.text

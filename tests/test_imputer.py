@@ -106,3 +106,8 @@ def test_mistakes_are_named(imputer):
     ]:
         with pytest.raises(semdb.Error, match=words):
             mistake()
+
+
+def test_a_stated_role_holds_in_training_and_after():
+    imputer = clone(semdb.Imputer("grade", roles={"zone": "ignore"})).fit(TRAIN)
+    assert imputer.transform(NEW).grade.equals(imputer.transform(NEW.assign(zone="east")).grade)

@@ -13,6 +13,7 @@ from semdb.backfill.change import Cells, changed_rows
 from semdb.backfill.constraints import Constraints
 from semdb.backfill.derived import column_for, disagrees, path_called
 from semdb.backfill.inapplicable import inapplicable, written_blanks
+from semdb.backfill.report import UNSURE
 from semdb.errors import Error
 from semdb.plan import Path, Wanted, complete
 from semdb.plan.answers import answers_for
@@ -25,7 +26,6 @@ from semdb.tables.rows import ROW, generated, numbered
 from semdb.tables.schema import Column, Table
 
 Columns = str | Iterable[str] | None
-UNSURE = "the confidence is below"
 _WRITTEN = "they hold '', 'N/A' or the like, which is never written over (make them NULL first)"
 _NEVER = {
     "identifier": "it is an identifier",

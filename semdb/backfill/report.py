@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SHOWN_CELLS = 8
+UNSURE = "the confidence is below"
+_LESS_SURE = (
+    "A lower min_confidence (--min-confidence) fills more, as does a wider tolerance for numbers "
+    "and dates. evaluate says how often they would be right."
+)
 
 
 @dataclass(frozen=True)
@@ -96,9 +101,11 @@ class Report:
         return "would fill" if self.dry_run else "filled"
 
     def _ending(self) -> list[str]:
+        untouched = (outcome for outcome in self.columns if not outcome.filled)
+        lines = [_LESS_SURE] * any(why.startswith(UNSURE) for o in untouched for why in o.left)
         if self.run is not None:
-            return [f"Written to {self.table} as run {self.run}, which undo takes back."]
-        return [] if self.columns else [f"{self.table} has no gaps."]
+            lines.append(f"Written to {self.table} as run {self.run}, which undo takes back.")
+        return lines if self.columns else [f"{self.table} has no gaps."]
 
     def _listed(self) -> list[Result]:
         return [self.cells]

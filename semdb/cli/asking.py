@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from semdb.cli.options import formatted, learning, reading
+from semdb.cli.options import TAKES_DASHES, formatted, learning, reading
 from semdb.cli.program import main, open_source, open_to_change, open_to_read
 from semdb.cli.prompt import converse
 from semdb.cli.terminal import note, show
@@ -16,7 +16,7 @@ from semdb.cli.terminal import note, show
 _CHANGES = re.compile(r"(^|;)\s*(update|insert|delete|merge|alter)\b", re.I)
 
 
-@main.command()
+@main.command(context_settings=TAKES_DASHES)
 @click.argument("source")
 @click.argument("query")
 @learning

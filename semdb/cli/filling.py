@@ -8,7 +8,16 @@ from typing import Any
 import click
 
 import semdb
-from semdb.cli.options import LEARNING, formatted, learning, reading, space, terms, tolerance
+from semdb.cli.options import (
+    LEARNING,
+    TAKES_DASHES,
+    formatted,
+    learning,
+    reading,
+    space,
+    terms,
+    tolerance,
+)
 from semdb.cli.program import main, open_source, open_to_change, open_to_read
 from semdb.cli.terminal import note, show, show_reports
 
@@ -17,6 +26,7 @@ from semdb.cli.terminal import note, show, show_reports
 @click.argument("file")
 @click.option("-o", "--out", required=True, help="The new file, of the same format.")
 @click.option("--column", "columns", multiple=True, help="May be repeated. Default: all.")
+@click.option("--role", "roles", nargs=2, multiple=True, help="COLUMN ROLE, as in zone category.")
 @click.option("--overwrite", is_flag=True, help="Replace OUT if it exists.")
 @terms
 @space
@@ -26,6 +36,7 @@ def fill(
     file: str,
     out: str,
     columns: tuple[str, ...],
+    roles: tuple[tuple[str, str], ...],
     min_confidence: float | None,
     tolerance: float | None,
     all_gaps: bool,
@@ -37,7 +48,9 @@ def fill(
     from semdb.filling import fill_file
 
     when = Terms(min_confidence, tolerance, all_gaps, marked=True)
-    reports = fill_file(file, out, columns, when, **options)
+    reports = fill_file(
+        file, out, () if "*" in columns else columns, when, roles=dict(roles), **options
+    )
     show_reports(reports, format)
     note(f"Wrote {out}")
 
@@ -115,7 +128,7 @@ def history(database: str, format: str) -> None:
         show(db.history(), format)
 
 
-@main.command()
+@main.command(context_settings=TAKES_DASHES)
 @click.argument("database")
 @click.argument("run", type=int, required=False)
 def confirm(database: str, run: int | None) -> None:
@@ -124,7 +137,7 @@ def confirm(database: str, run: int | None) -> None:
         db.confirm(run)
 
 
-@main.command()
+@main.command(context_settings=TAKES_DASHES)
 @click.argument("database")
 @click.argument("run", type=int, required=False)
 @formatted

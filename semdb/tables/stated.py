@@ -1,7 +1,7 @@
 """Links and roles that the user states. They are kept in the database and override discovery."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
 
 from semdb.errors import Error, unknown
 from semdb.tables.connection import Connection
@@ -61,6 +61,18 @@ def state_role(connection: Connection, schema: Schema, column: str, role: str) -
     connection.execute(
         f"INSERT INTO {connection.own(ROLES)} VALUES (?, ?, ?)", [table.name, found.name, role]
     )
+
+
+def state_roles(connection: Connection, schema: Schema, roles: Mapping[Any, str] | None) -> None:
+    """Roles by the name of the column alone, in each table that has it."""
+    if not isinstance(roles, Mapping | None):
+        raise Error(f"roles is a dict such as {{'zone': 'category'}}, not {roles!r:.60}.")
+    for label, role in (roles or {}).items():
+        if not (holders := [table for table in schema.tables if table.find(str(label))]):
+            raise unknown("column", str(label), (c.name for t in schema.tables for c in t.columns))
+        for table in holders:
+            state_role(connection, schema, f"{table.name}.{label}", role)
+        connection.changed()
 
 
 def fits(role: str, type: str) -> bool:
