@@ -48,31 +48,31 @@ def _read_file(path: Path, options: ReadOptions, text_columns: TextColumns) -> l
     match kind_of(path):
         case "delimited":
             from semdb.tables.sources.cells import incoming
-            from semdb.tables.sources.delimited import read_delimited
+            from semdb.tables.sources.formats.delimited import read_delimited
 
             file = read_delimited(path, options, text_columns(path.stem))
             return [incoming(path.stem, file.columns, file.layout.notes)]
         case "workbook":
             from semdb.tables.sources.cells import incoming
-            from semdb.tables.sources.workbook import read_workbook
+            from semdb.tables.sources.formats.workbook import read_workbook
 
             sheets = read_workbook(path, options, text_columns)
             return [incoming(s.table, s.columns, s.layout.notes) for s in sheets]
         case "json":
-            from semdb.tables.sources.json_file import read_json
+            from semdb.tables.sources.formats.json_file import read_json
 
             return [table.incoming() for table in read_json(path, options, text_columns)]
         case "parquet":
+            from semdb.tables.sources.formats.parquet import read_parquet
             from semdb.tables.sources.frames import read_frame
-            from semdb.tables.sources.parquet import read_parquet
 
             return [read_frame(read_parquet(path), path.stem)]
         case "sqlite":
-            from semdb.tables.sources.sqlite import read_sqlite
+            from semdb.tables.sources.formats.sqlite import read_sqlite
 
             return read_sqlite(path, options)
         case "duckdb":
-            from semdb.tables.sources.duckdb_file import read_duckdb
+            from semdb.tables.sources.formats.duckdb_file import read_duckdb
 
             return read_duckdb(path)
 

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from semdb.tables.sources.delimited import Delimited, read_delimited
 from semdb.tables.sources.encoding import read_text
 from semdb.tables.sources.filled.edits import Edit, Filled, check_tables, edits, encode_like
+from semdb.tables.sources.formats.delimited import Delimited, read_delimited
 from semdb.tables.sources.options import ReadOptions
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from semdb.tables.sources.encoding import encoding_of, read_text
 from semdb.tables.sources.filled.edits import Edit, Filled, check_tables, edits, encode_like
-from semdb.tables.sources.json_file import JsonTable, documents, read_json, skip_space
+from semdb.tables.sources.formats.json_file import JsonTable, documents, read_json, skip_space
 from semdb.tables.sources.options import ReadOptions
 
 Splice = tuple[int, int, str]

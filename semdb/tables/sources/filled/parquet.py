@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 
 from semdb.tables.sources.arrays import with_cells
 from semdb.tables.sources.filled.edits import Filled, check_tables, edits
+from semdb.tables.sources.formats.parquet import read_parquet
 from semdb.tables.sources.frames import read_frame
 from semdb.tables.sources.options import ReadOptions
-from semdb.tables.sources.parquet import read_parquet
 
 
 def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:

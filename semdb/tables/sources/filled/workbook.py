@@ -22,8 +22,8 @@ from semdb.errors import Error
 from semdb.tables.sources.filled.edits import Edit, Filled, check_tables, edits
 from semdb.tables.sources.filled.filters import with_columns
 from semdb.tables.sources.filled.sheet_xml import Cell, Styles, with_cells
+from semdb.tables.sources.formats.workbook import Sheet, read_workbook
 from semdb.tables.sources.options import ReadOptions
-from semdb.tables.sources.workbook import Sheet, read_workbook
 
 
 def with_fills(path: Path, filled: Filled, options: ReadOptions) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from semdb.tables.sources.cells import TypedColumn, type_columns
+from semdb.tables.sources.cells.columns import TypedColumn, type_columns
 from semdb.tables.sources.options import ReadOptions
 
 _DECIMAL_COMMA = re.compile(r"\D{0,4}[\d.\s]*\d,(\d{1,2}|\d{4,})\D{0,4}")

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semdb.errors import Error
-from semdb.tables.sources import arrays, gaps
-from semdb.tables.sources.dates import DateStyle, is_dotted, read_dates
+from semdb.tables.sources import arrays
+from semdb.tables.sources.cells import gaps
+from semdb.tables.sources.cells.dates import DateStyle, is_dotted, read_dates
+from semdb.tables.sources.cells.numbers import NumberStyle, read_numbers
 from semdb.tables.sources.incoming import Incoming
-from semdb.tables.sources.numbers import NumberStyle, read_numbers
 from semdb.tables.sources.options import ReadOptions
 
 Kind = Literal["text", "boolean", "number", "date"]

@@ -13,9 +13,8 @@ import pyarrow as pa
 
 from semdb.errors import Error
 from semdb.tables.quoting import quote
-from semdb.tables.sources.cells import TypedColumn, incoming
+from semdb.tables.sources.cells import TypedColumn, incoming, type_values
 from semdb.tables.sources.incoming import Incoming, Key
-from semdb.tables.sources.mixed import type_values
 from semdb.tables.sources.options import ReadOptions
 
 _TABLES = r"""

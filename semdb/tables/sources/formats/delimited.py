@@ -17,7 +17,7 @@ from semdb.errors import Error
 from semdb.tables.sources import arrays
 from semdb.tables.sources.cells import TypedColumn, type_columns
 from semdb.tables.sources.encoding import encoding_of, notes_on, undecodable
-from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out
+from semdb.tables.sources.formats.layout import Layout, doubt, find_header, lay_out
 from semdb.tables.sources.limits import check_span, check_width
 from semdb.tables.sources.options import ReadOptions
 

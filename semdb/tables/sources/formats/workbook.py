@@ -10,10 +10,9 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from semdb.errors import Error
-from semdb.tables.sources.cells import TypedColumn
-from semdb.tables.sources.layout import Layout, doubt, find_header, lay_out, rows_of
+from semdb.tables.sources.cells import TypedColumn, as_text, type_values
+from semdb.tables.sources.formats.layout import Layout, doubt, find_header, lay_out, rows_of
 from semdb.tables.sources.limits import check_sheets, check_span, too_sparse
-from semdb.tables.sources.mixed import as_text, type_values
 from semdb.tables.sources.options import ReadOptions
 
 Cells = list[list[Any]]

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from semdb.errors import Error
-from semdb.tables.sources.cells import TypedColumn, incoming
+from semdb.tables.sources.cells import TypedColumn, incoming, type_values
 from semdb.tables.sources.encoding import encoding_of, notes_on, read_text
 from semdb.tables.sources.incoming import Incoming, column_names
 from semdb.tables.sources.limits import check_span
-from semdb.tables.sources.mixed import type_values
 from semdb.tables.sources.options import ReadOptions
 
 Record = dict[str, Any]
