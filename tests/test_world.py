@@ -86,6 +86,21 @@ def test_a_few_cities_of_one_country_do_not_draw_in_the_famous_of_others():
     assert values([*shared, *towns], "country_code")[:4] == ["US"] * 4
 
 
+@pytest.mark.parametrize("title", ["county", "location"])
+def test_counties_are_not_their_namesakes_abroad(title):
+    counties = ["Kent", "Devon", "Essex", "Surrey", "Norfolk", "Cornwall", "Dorset", "Cumbria"]
+    assert set(values(counties, "region", title=title)) == {"England"}
+    assert set(values(counties, "latitude", title=title)) == {None}
+    assert values(["Richmond, Surrey", "Richmond, VA"], title="city")[0] == "United Kingdom"
+
+
+def test_a_namesake_of_what_is_not_listed_is_doubtful_or_nothing():
+    counties = rows(["Orange", "Riverside", "Fresno", "Alameda", "Ventura"], title="county")
+    assert max(row["confidence"] or 0 for row in counties) < 0.45
+    assert values(["Asia", "Africa", "Japan", "Peru"], title="region")[:2] == [None, None]
+    assert rows(["Congo", *["Mali", "Chad", "Peru"]], title="country")[0]["confidence"] < 0.8
+
+
 def test_codes_are_read_in_the_system_of_their_column():
     states = values(["CA", "DE", "TX", "NY", "OH", "FL", "NA"], "region")
     assert states == ["California", "Delaware", "Texas", "New York", "Ohio", "Florida", None]

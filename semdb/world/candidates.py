@@ -18,6 +18,7 @@ SLIP = 0.004  # The chance of one particular slip of the pen, against the right 
 # Short strings are spelt like some village by chance. By length, the last for all longer ones.
 COINCIDENCE = np.array([1e9, 1e9, 1e7, 2e5, 2e4, 3e3, 1e3, 300])
 AGREES, CONTRADICTS = 30.0, 1e-4
+ELSEWHERE = 1.5  # The odds against a string's candidates, where something says it is none of them.
 
 _SEPARATOR = re.compile(r"[,;/()\[\]]| [-\u2013] ")
 
@@ -52,7 +53,7 @@ class Candidates:
             told[self.owner], np.where(agrees, AGREES, CONTRADICTS), 1
         )
         # However large the namesake elsewhere, the row says that it is another place.
-        self.doubt = self.doubt + 1.5 * (told & (self.total(agrees) == 0))
+        self.doubt = self.doubt + ELSEWHERE * (told & (self.total(agrees) == 0))
 
     def within(self, areas: Sequence[Sequence[int]]) -> np.ndarray:
         """Whether each candidate lies in one of the areas listed for its owner."""

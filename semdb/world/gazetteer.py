@@ -43,6 +43,7 @@ class Gazetteer:
     def __init__(self) -> None:
         self.kind = _numbers("places", "kind", "i1")
         # A country is its own country and a region its own region; -1 is no region.
+        # A county is of the kind of a region, and lies in one.
         self.country = _numbers("places", "country", "i2")
         self.region = _numbers("places", "region", "i2")
         self.latitude = _numbers("places", "latitude", "i2") / 100
@@ -74,10 +75,11 @@ class Gazetteer:
         return self._rival[entries] * 1000.0
 
     def areas_called(self, folded: str) -> list[int]:
-        """The countries and regions with this name or code."""
+        """The countries and regions with this name or code. A county stands for its region."""
         _, entries = self.entries([folded, CODE + folded.replace(" ", "")])
         places = self.place[entries[self._usage[entries] > 0]]
-        return places[self.kind[places] != CITY].tolist()
+        areas = places[self.kind[places] != CITY]
+        return np.where(self.kind[areas] == REGION, self.region[areas], areas).tolist()
 
 
 @cache

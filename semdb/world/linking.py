@@ -5,11 +5,11 @@ import pyarrow as pa
 
 from semdb.errors import Error
 from semdb.world import columns
-from semdb.world.candidates import Candidates
+from semdb.world.candidates import ELSEWHERE, Candidates
 from semdb.world.gazetteer import CAPITAL, CITY, gazetteer
 from semdb.world.hints import find, mentions
 from semdb.world.places import Places
-from semdb.world.words import title_words
+from semdb.world.words import lists, title_words
 
 ROUNDS = 4
 # Multiples of a grouping's inertia. The larger suit a column whose names are scattered.
@@ -40,6 +40,10 @@ def link(names: pa.Array, hints: pa.Table | None = None, *, title: str = "") -> 
     for hint in useful:
         found.confine(*hint.judge(found, rows))
     _settle(found, name[rows])
+    if kind != CITY and not title_words(title).isdisjoint(lists()["unlisted_titles"]):
+        # A town is then only a namesake of what is meant.
+        is_town = gazetteer().kind[found.place] == CITY
+        found.doubt = found.doubt + ELSEWHERE * found.total(found.chances() * is_town)
     return Places(found, mention)
 
 
