@@ -58,6 +58,32 @@ READINGS = {
         CUT,
         ("new coating", "increase", "downtime"),
     ],
+    "Corrosion rose after the grease was removed.": [("grease", "decrease", "corrosion")],
+    "Vibration increased when the grease ran out.": [("grease", "decrease", "vibration")],
+    "After the salt was reduced, corrosion fell.": [RAISED],
+    "Insufficient grease caused vibration.": [("grease", "decrease", "vibration")],
+    "It is a myth that salt reduces corrosion.": [],
+    "The maker claims that grease cuts downtime.": [],
+    "Nobody has shown that grease cuts downtime.": [],
+    "A shortage of grease increased vibration.": [("grease", "decrease", "vibration")],
+    "Damper failure increased vibration.": [("damper", "decrease", "vibration")],
+    "A broken damper caused vibration.": [("damper", "decrease", "vibration")],
+    "Corrosion was reduced by removing the salt.": [RAISED],
+    "Corrosion rose as salt increased.": [RAISED],
+    "The new coating reduced corrosion more than grease.": [CUT],
+    "Disabling the damper raised vibration.": [("damper", "decrease", "vibration")],
+    "Corrosion rose in spite of the grease.": [],
+    "Downtime fell once the vibration ended.": [("vibration", "increase", "downtime")],
+    "Salt probably caused the corrosion.": [],
+    "Salt almost caused corrosion.": [],
+    "Salt didnt increase corrosion.": [],
+    "There is little evidence that salt increases corrosion.": [],
+    "Salt increased corrosion (not confirmed).": [],
+    "Salt increased corrosion, but not significantly.": [],
+    "Salt increased corrosion in none of the bays.": [],
+    "Corrosion caused by salt ruled out.": [],
+    "Check that the damper reduces vibration.": [],
+    "Does the damper reduce vibration": [],
     "Dampers arrived. Vibration fell.": [],
 }
 
@@ -91,6 +117,36 @@ def test_confidence_is_bounded_by_the_examples_or_null():
         assert result.predicted["relation"].all()
 
 
+def test_a_long_sentence_is_less_sure_and_picked_examples_do_not_raise_confidence():
+    rest = " on the north span, going by last week's survey from the second crew of the depot"
+    db = notes("Salt raised corrosion.", f"Salt raised corrosion{rest}.", "Salt near corrosion.")
+    short, long = extract(db).df()["confidence"]
+    assert short > long + 0.02
+    facts = [(f"Salt raised corrosion {n}.", *RAISED[::2], "increase") for n in range(60)]
+    assert triples(extract(db, facts)) == [RAISED] * 2
+
+
+def test_a_sign_that_may_be_the_other_is_less_sure():
+    db = notes(
+        "Adding salt raised corrosion.",
+        "Salt worsened corrosion.",
+        "Salt reduces corrosion resistance.",
+        "Banning salt reduced corrosion.",
+        "Corrosion fell after the salt was banned.",
+    )
+    assert list(extract(db).df()["confidence"] > 0.85) == [True, False, False, False, False]
+
+
+def test_plurals_name_their_singulars():
+    db = notes("Patches caused two crashes.", "Batteries cut losses.", "The caches raised taxes.")
+    found = extract(db, entities=["patch", "crash", "battery", "loss", "cache", "tax"])
+    assert [row[:3:2] for row in found] == [
+        ("patch", "crash"),
+        ("battery", "loss"),
+        ("cache", "tax"),
+    ]
+
+
 def test_labels_of_ones_own():
     parts = ["pump", "motor", "valve", "fan", "filter"]
     examples = [
@@ -112,6 +168,8 @@ def test_labels_of_ones_own():
         ("motor", "drives", "valve"),
         ("filter", "replaces", "motor"),
     ]
+    with pytest.raises(semdb.Error, match=r"labelled 'increase' and 'decrease'.*'drives'"):
+        db.contradictions()
 
 
 def test_labelling_a_wording_labels_its_sentences():
@@ -171,6 +229,13 @@ def test_context_comes_from_the_clause_or_from_before():
         ("decrease", "inland"),
         ("increase", None),
     ]
+
+
+def test_an_exception_is_no_context():
+    ends = ["except in winter", "inland, but not in winter", "at non-coastal sites"]
+    db = notes(*(f"Salt raised corrosion {end}." for end in ends))
+    found = extract(db, context=["coastal", "inland", "winter"])
+    assert [context for _, context in contexts(found)] == [None, "inland", None]
 
 
 def test_context_comes_from_the_row_unless_the_sentence_names_another():
@@ -340,6 +405,7 @@ def test_many_examples_tune_the_encoder(monkeypatch, tmp_path):
         ({"entities": pa.table({"sentence": ["ab"], "start": [0], "end": [1]})}, "whole text"),
         ({"context": "site"}, "no column of notes called 'site'"),
         ({"document": "paper"}, "no column of notes called 'paper'"),
+        ({"document": ["note"]}, "no column of notes called"),
         ({"min_confidence": 80}, "from 0 to 1"),
         ({"name": ""}, "needs a name"),
         ({"name": "NOTES"}, "of yours"),

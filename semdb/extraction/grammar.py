@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from semdb.extraction.words import Word, kinds_of, words_of
+from semdb.extraction.words import Word, is_unknown_deed, is_valuing, kinds_of, words_of
 
 Stance = Literal["asserted", "denied", "hedged"]
 
@@ -21,7 +21,8 @@ PATTERNS = [
     (re.compile(pattern), agent)
     for pattern, agent in [
         ("A[wE]?(r)(?![op])[^vuhcbak]{0,4}B", "B"),  # the A inhibitor B
-        ("A[^B]*(v)[bap][^vgihc]*B", "B"),  # A was cut by B; A fell after B
+        ("aw{0,2}Aw?h?(?:iv|v(?=,)),?w?Bw?[ihxq]*([vj])(?!b?E)", "A"),  # after A was cut, B fell
+        ("A[^B]*(v)(?:bg|[bap])[^vgihc]*B", "B"),  # A was cut by B; A fell after B
         ("A[^B]*([vg])(?:(?!ku)[^vgihc]|cx)*B", "A"),  # A cut B
         ("A[^B]*?(n)[^vgihcnr]{0,4}[ba][^vgihc]{0,5}B", "B"),  # A inhibition by B
         ("A[^B]*i[xh]*(j)[^vgihc]*B", "B"),  # A was lower with B
@@ -51,10 +52,10 @@ class Reading:
 
 # What each usually takes from the log odds of a fact.
 DOUBTS = {
-    "far from the agent": 0.7,
-    "far from what is acted on": 0.7,
-    "other entities": 0.7,
-    "other verbs": 0.5,
+    "far from the agent": 0.4,
+    "far from what is acted on": 0.4,
+    "other entities": 0.4,
+    "other verbs": 0.3,
     "another clause": 2.0,
     "another subject": 3.0,
     "agent is an object": 3.5,
@@ -63,6 +64,8 @@ DOUBTS = {
     "beyond an and": 3.5,
     "one within the other": 4.0,
     "linked by no verb": 0.5,
+    "a word of value": 1.0,
+    "something done to the agent": 1.0,
 }
 
 
@@ -101,8 +104,11 @@ class _Clause:
         found = [
             self._before(self.patient, "([nj])[op]?w{0,2}"),
             self._after(self.patient, "w?(n)(?![op]E|o)"),
-            self._before(self.agent, "(?:^|[,cat])([njg])[op]?w?"),
+            self._before(self.agent, "(?:^|[,catb])([njg])[op]?w?"),
+            self._after(self.agent, "(n)[vg]"),
         ]
+        if self._before(self.agent, "(a)w{0,2}") is not None:  # "after A was removed"
+            found.append(self._after(self.agent, "w?h?i(v)|w?(v)(?=$|[,c])"))
         if self.words[self.link].stem == "caus":
             found.append(self._after(self.patient, "w?[pq]?([vjn])(?![ABEb])"))
         is_signed = self.words[self.link].sign
@@ -115,6 +121,7 @@ class _Clause:
             self._before(self.link, "(x)[^,kca]*"),
             self._before(first, "(x)[^,kcav]{0,4}"),
             self._before(last, "(x)[^,kc]*"),
+            self._after(last, "[^Ev]*(z)"),
         ]
         hedges = [
             self._before(max(self.link, last), "(q)[^c]*"),
@@ -150,6 +157,7 @@ class _Clause:
         is_verb = kind in "vguw" and first < self.link
         as_object, as_modifier, as_subject = self.claimants()
         circumstance = (r"[wE][^kc]*[pa]w*$", to_patient) if is_active else ("^pw*$", to_agent)
+        deeds = [self._before(self.agent, "([uw])"), self._after(self.agent, "h?i?(u)(?=$|,)")]
         signs = (
             "c" in both,
             is_verb and re.search("[kct,]w*E[wihxt]*$|E,?t[ihx]*$", subject),
@@ -159,6 +167,8 @@ class _Clause:
             is_active and (as_subject or "k" in (to_agent, to_patient[:1])),
             "A=B" in self.kinds,
             kind in "nj" and len(both) > 2,
+            is_valuing(self.words[self.link]),
+            any(is_unknown_deed(self.words[at]) for at in deeds if at is not None),
         )
         return (
             math.log1p(len(re.sub("[ihxbaAB]", "", to_agent))),

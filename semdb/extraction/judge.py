@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from semdb.extraction.grammar import DOUBTS
 from semdb.extraction.witnesses import Scores
@@ -12,19 +13,22 @@ from semdb.relations.judges import softmax
 
 # Each weight where examples are too few to say, and how far they may be expected to move it.
 USUAL = {
-    "grammar": (1.7, 0.5),
-    "like verbs": (1.7, 1.0),
-    "same verb": (1.7, 1.0),
-    "same wording": (1.7, 1.0),
-    "no support": (-3.0, 0.7),
-    "doubts": (-0.5, 0.2),
-    "words": (0.0, 0.2),
+    "grammar": (2.1, 0.3),
+    "like verbs": (2.1, 0.6),
+    "same verb": (2.1, 0.6),
+    "same wording": (2.1, 0.6),
+    "no support": (-3.0, 0.4),
+    "doubts": (-0.5, 0.12),
+    "words": (0.0, 0.12),
     "encoder": (0.5, 0.5),
-    "other stance": (-2.0, 0.7),
-    "other direction": (-2.0, 0.7),
-    **{doubt: (-weight, weight / 3) for doubt, weight in DOUBTS.items()},
+    "long sentence": (-0.5, 0.15),
+    "other stance": (-2.0, 0.4),
+    "other direction": (-2.0, 0.4),
+    **{doubt: (-weight, weight / 5) for doubt, weight in DOUBTS.items()},
 }
 LABEL_SPREAD = 0.3
+# Where more of the examples than this are facts, they were picked for it.
+USUAL_SHARE = 0.2
 FEWEST_TO_MEASURE = 10
 
 
@@ -41,12 +45,18 @@ class Judge:
         right = answers[:, None] == np.arange(count)
         if not len(answers):
             return cls(usual)
-        # In units of each weight's spread, one pull suits all.
+        # Picked examples make facts seem commoner than they are. A weight of its own takes that
+        # up, and is then dropped.
+        share = (right.sum() + 0.5) / (len(answers) + 1)
+        picking = max(logit(share) - logit(USUAL_SHARE), 1e-3)
+        features = np.dstack([features, np.ones(right.shape)])
         # Support never counts against a label, though leaving a fold out can make it seem to.
-        least = np.where(usual > 0, 0, -np.inf)
+        least = np.append(np.where(usual > 0, 0, -np.inf), 0)
+        # In units of each weight's spread, one pull suits all.
+        start, spread = np.append(usual / spread, 0), np.append(spread, picking)
         everyone = np.ones_like(right)
-        weights = softmax.fit(features * spread, everyone, right, usual / spread, 1.0, least=least)
-        return cls(weights * spread)
+        weights = softmax.fit(features * spread, everyone, right, start, 1.0, least=least)
+        return cls((weights * spread)[:-1])
 
     def weigh(self, scores: Scores) -> np.ndarray:
         """Pairs by labels. What is left to 1 is the chance of no fact."""

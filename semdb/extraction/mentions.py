@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 LONGEST_SENTENCE = 1_000
 LONGEST_CODE = 4
 
 _TOKEN = re.compile(r"[^\W_]+|[^\w\s-]")
+# Taken off, so that "leaks", "crashes" and "caches" meet their singulars.
+_PLURAL = re.compile(r"(?:(?<=ss|ch|sh)|(?<=x))es?$|(?<!s)s$")
 _ABBREVIATIONS = ("e.g", "i.e", "al", "vs", "cf", "ca", "approx", "fig", "dr", "mr", "mrs", "st")
 _END = re.compile(
     "[.!?]"
@@ -35,7 +38,7 @@ Finder = Callable[[str], list[Mention]]
 
 
 class Names:
-    """Finds the longest names in one pass, whatever their case, hyphens or plural s."""
+    """Finds the longest names in one pass, whatever their case, hyphens or plural ending."""
 
     def __init__(self, names: Mapping[str, str]) -> None:
         """`names` gives the name that each spelling stands for."""
@@ -72,9 +75,13 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
             start = stop
 
 
+@lru_cache(maxsize=65_536)
 def _key(token: str) -> str:
     token = token.casefold()
-    return token.removesuffix("s") if len(token) > 3 else token
+    if len(token) <= 3:
+        return token
+    stem = _PLURAL.sub("", token)
+    return stem[:-2] + "y" if stem.endswith("ie") else stem  # "batteries"
 
 
 def _may_spell(text: str, spelling: str) -> bool:

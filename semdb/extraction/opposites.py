@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from semdb.errors import Error
 from semdb.extraction.fact_table import FACTS, fact_tables
+from semdb.extraction.given import SIGNS
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.tables.quoting import quote_all
@@ -17,6 +18,12 @@ def contradictions(library: Library) -> Result:
     if not tables:
         raise Error("There are no facts to compare yet. db.extract(...) finds them in text.")
     facts = " UNION ALL ".join(f"SELECT {quote_all(FACTS.names)} FROM {t.sql}" for t in tables)
+    labels = set(library.connection.value(f"SELECT list(DISTINCT relation) FROM ({facts})") or ())
+    if labels and labels.isdisjoint(SIGNS):
+        raise Error(
+            "Only facts labelled 'increase' and 'decrease' can contradict each other, and these "
+            f"are labelled {sorted(map(str, labels))!s:.200}. Use those two labels in the examples."
+        )
     found = library.connection.arrow(f"""
         WITH facts AS (
             SELECT head, relation, tail, sentence, max(confidence) AS confidence,

@@ -20,6 +20,17 @@ REACHES = (2, 8, 30)
 CARRIES = 20
 _CLAUSE_END = re.compile(r";|\b(?:but|while|whereas|although|though|yet|unlike)\b", re.IGNORECASE)
 
+_EXCEPTION = re.compile(
+    r"\b(?:not|never|except|excluding|other than|apart from|outside|non)[ -]"
+    r"(?:(?:in|at|on|for|during|of|the) ){0,3}$",
+    re.IGNORECASE,
+)
+
+
+def _held(text: str, find: Finder) -> list[Mention]:
+    """Less those that are named as exceptions: "except in winter"."""
+    return [m for m in find(text) if not _EXCEPTION.search(text, max(0, m.start - 30), m.start)]
+
 
 class Document:
     """Cells that follow each other. Places are counted in characters from the first."""
@@ -28,7 +39,7 @@ class Document:
         self.offsets = list(accumulate(map(len, texts), initial=0))
         cells = list(zip(texts, self.offsets, strict=False))
         self.starts = [at + start for text, at in cells for start, _ in sentences(text)]
-        self.mentions = [mention.moved(at) for text, at in cells for mention in find(text)]
+        self.mentions = [mention.moved(at) for text, at in cells for mention in _held(text, find)]
         self.named_in: dict[str, list[int]] = defaultdict(list)
         for mention in self.mentions:
             self.named_in[mention.name].append(self.sentence_at(mention.start))

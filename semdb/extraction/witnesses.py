@@ -27,6 +27,8 @@ EXAMPLE_WEIGHT = 4.0
 LEAST_LIKENESS = 0.55
 HASHES = 2**17
 NEAR = 4
+# Words in a sentence, fillers aside.
+SHORT = 8
 ACTIVE = ("asserted", True)
 
 
@@ -74,6 +76,9 @@ class Precedents:
         doubts = np.reshape([r.doubts for r in readings], (-1, len(DOUBTS))) * untold
         scores |= {doubt: doubts[:, [place]] * shares for place, doubt in enumerate(DOUBTS)}
         scores["doubts"] = (doubts @ [*DOUBTS.values()])[:, None] * (1 - shares)
+        # However plain the wording, the rest of a long sentence may take it back.
+        lengths = np.log([max(len(reading.words) / SHORT, 1) for reading in readings])
+        scores["long sentence"] = lengths[:, None] * np.ones_like(shares)
         for place, name in enumerate(("other stance", "other direction")):
             unlike = [[_form(r)[place] != form[place] for form in self.forms] for r in readings]
             scores[name] = np.reshape(unlike, shares.shape) * untold

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 ARTICLES = ("the", "a", "an")
 
-_TOKEN = re.compile(r"-[a-z]{3,}ed\b|[^\W_]+(?:\.\d+)?|[,;:?=&]")
+_TOKEN = re.compile(r"HEAD|TAIL|OTHER|-[a-z]{3,}ed\b|[^\W_A-Z]+(?:\.\d+)?|[,;:?=&]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _ENDING = re.compile(r"(?<=...)(ing|ed|en|es|e|s)$")
 # Entities in a list, or side by side. A comma alone may as well end a phrase.
@@ -49,6 +49,15 @@ def is_name(text: str) -> bool:
     inner = map(_word, text.lower().split()[1:-1])
     is_clause = any(w.kind in "ihx" or (w.kind == "v" and w.text[-1] in "dst") for w in inner)
     return any(map(str.isalpha, text)) and text.lower() not in _lexicon() and not is_clause
+
+
+def is_valuing(word: Word) -> bool:
+    return word.stem in _english()["valuing"]
+
+
+def is_unknown_deed(word: Word) -> bool:
+    is_deed = word.kind in "uw" and word.text.endswith(("ing", "ed"))
+    return is_deed and word.stem not in _english()["applying"]
 
 
 def _in_place(words: list[Word]) -> Iterator[Word]:
