@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from semdb.errors import Error
 from semdb.relations import taught
-from semdb.relations.taught.given import text_of, values_of
+from semdb.relations.inputs import check_count, text_of, values_of
 from semdb.result import Result
 from semdb.result.text import cut
 
@@ -38,14 +39,13 @@ class Relation:
 
     def predict(self, heads: Any) -> Result:
         """Head, value, confidence and evidence for one head, or a list or column of them."""
-        asked = _column(heads)
         with self._taught() as relation:
+            asked = _column(heads)
             return self._result(relation.predict(asked).add_column(0, "head", asked))
 
     def suggest(self, heads: Any, k: int = 10) -> Result:
         """The `k` of these heads whose answers would teach it most, with its present guesses."""
-        if not isinstance(k, int) or k < 1:
-            raise Error(f"k is how many heads to suggest, so give 1 or more, not {k!r}.")
+        check_count(k, "k")
         with self._taught() as relation:
             return self._result(relation.suggest(_column(heads), k))
 
@@ -99,5 +99,5 @@ class Relation:
 
 
 def _column(heads: Any) -> pa.Array:
-    values = [heads] if isinstance(heads, str | int | float) else values_of(heads, "heads")
+    values = [heads] if isinstance(heads, str | Number) else values_of(heads, "heads")
     return pa.array([v if isinstance(v, str) else text_of(v) or None for v in values], pa.string())

@@ -109,6 +109,9 @@ def test_among_narrows_the_search(demo):
         assert names(demo.nearest(point, 1, among=among)) == [f"sites/{site}"]
     assert names(demo.nearest("timber", 1, among="towers.material")) == ["wood"]
     assert names(demo.nearest("rust", among=["banana", "corrosion"])) == ["corrosion", "banana"]
+    metals = pa.table({"metal": ["steel", None, "tin"]})
+    for among in (metals, metals.to_pandas()["metal"], demo.sql("VALUES ('tin'), ('steel')")):
+        assert names(demo.nearest("stainless", among=among)) == ["steel", "tin"]
     others = names(demo.nearest(STORY_TOWER, 1000, among="towers"))
     assert len(others) == 399
     assert f"towers/{STORY_TOWER}" not in others
@@ -179,7 +182,7 @@ def test_ambiguous_names_are_refused(plants):
         (lambda db: db.nearest("coal", among="plant"), "Did you mean 'plants'"),
         (lambda db: db.similar_pairs("coal", "Coal"), "two different words"),
         (lambda db: db.similar_pairs("coal", "zebra"), "knows no word"),
-        (lambda db: db.similar_pairs("coal", "wind", among=[3]), "as text"),
+        (lambda db: db.similar_pairs("coal", "wind", among=3), "as a list"),
         (lambda db: db.tune(), "no encoder to tune"),
     ],
 )

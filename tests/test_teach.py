@@ -161,6 +161,62 @@ def test_examples_that_teach_nothing_give_little_confidence(db):
     assert found["confidence"].mean() < 0.6
 
 
+def test_two_pairs_are_enough_where_their_words_spell_a_fact(db):
+    relation = db.teach("exposure", {"Aberdeen": "coastal", "Leeds": "inland"})
+    assert values(relation, "Brighton", "Madrid", "Bergen") == ["coastal", "inland", "coastal"]
+    relation = db.teach("exposure", labels=["seaside", "interior"])
+    assert values(relation, "Hull", "Reading") == ["seaside", "interior"]
+
+
+def test_a_few_different_answers_bring_the_advice_to_list_them(db, caplog):
+    db.teach("urgency", {"a fire": "urgent", "some paint": "routine"}).predict("smoke")
+    assert "list them as labels" in caplog.text
+
+
+def test_categories_follow_a_number_of_the_place_or_in_the_head(db):
+    large = ["India", "Brazil", "Nigeria", "Japan", "Mexico", "Germany"]
+    small = ["Nepal", "Uruguay", "Togo", "Brunei", "Belize", "Malta"]
+    relation = db.teach("tier", dict.fromkeys(large, "A") | dict.fromkeys(small, "B"))
+    assert values(relation, "Indonesia", "Fiji", "Ethiopia", "Djibouti") == ["A", "B", "A", "B"]
+    bands = {f"{volts:,} V": "AB"[volts > 1000] for volts in (110, 230, 400, 690, 3300, 11000)}
+    bands |= {"33,000 V": "B", "6,600 V": "B"}
+    assert values(db.teach("band", bands), "330 V", "23,000 V") == ["A", "B"]
+
+
+def test_a_head_unlike_the_examples_gets_little_confidence(db):
+    found = db.teach("kind", KINDS).predict(["trout", "invoice 2291", "n/a"]).fetchall()
+    assert found[0][2] > 0.6 > 0.3 > found[1][2]
+    assert "unlike the examples" in found[1][3]
+    assert found[2] == ("n/a", None, None, "the head is empty")
+
+
+def test_a_line_is_believed_only_for_its_unit_and_near_its_examples(db):
+    relation = db.teach(
+        "gap", {f"{volts} kV": volts * 2.0 for volts in (0.4, 11, 33, 66, 132, 275)}
+    )
+    found = relation.predict(["bay 7 at 220 kV", ".5 kV", "1,100 kV", "400 V", "spare"]).df()
+    assert list(found["value"][:3]) == pytest.approx([440, 1, 2200])
+    assert list(found["confidence"] > 0.5) == [True, True, False, False, False]
+    odd = relation.predict(["1,5 kV", "33-66 kV", "2 x 11 kV", "1/2 kV"]).df()
+    assert odd["confidence"].max() < 0.5
+    power = db.teach("watts", {f"{n} MW": n * 1e6 for n in (1, 2, 5, 8, 10)})
+    assert list(power.predict(["3 MW", "3 mW"]).df()["confidence"] > 0.5) == [True, False]
+    huge = db.teach("huge", {n: n * 10**15 for n in range(1, 5)})
+    assert values(huge, np.int64(10**14)) == [None]
+
+
+def test_one_outlier_does_not_carry_every_estimate(db):
+    masses = dict(zip(KINDS, [5, 7, 6, 9, 4, 5000, 8, 6, 7, 5, 9, 6], strict=True))
+    assert 4 < values(db.teach("mass", masses), "trout")[0] < 10
+
+
+@pytest.mark.parametrize("tail", ["metal", True, 5])
+def test_examples_of_one_answer_measure_no_confidence(db, caplog, tail):
+    relation = db.teach("kind", dict.fromkeys(["iron", "copper", "zinc", "tin"], tail))
+    assert relation.predict("glass").fetchall()[0][2] is None
+    assert "have one answer" in caplog.text
+
+
 def test_a_single_pair_has_no_confidence(db):
     [(_, value, confidence, _)] = db.teach("size", {"lorry": 12.5}).predict("van")
     assert (value, confidence) == (12.5, None)
@@ -194,6 +250,8 @@ def test_pairs_come_in_many_forms_and_gaps_are_no_examples(db, form):
         ("r", [("oak", None)], None, "nothing to learn from"),
         ("r", {"oak": "tre"}, ["tree", "fish"], "not among the labels.*Did you mean 'tree'"),
         ("r", None, ["tree"], "at least two"),
+        ("r", None, {"T": "tree", "F": "fish"}, "not a dict"),
+        ("r", {"oak": 1e308}, None, "Scale the numbers down"),
         ("r", None, "tree", "labels as a list"),
         ("r", ["oak", "tree"], None, "not a pair: 'oak'"),
         ("r", {"oak": ["tree", "wood"]}, None, "one text or number"),
@@ -274,10 +332,11 @@ def test_only_the_default_language_model_may_be_missing(monkeypatch, caplog, tmp
 
 
 def test_the_name_words_the_examples_only_if_it_fits_them():
-    model, pairs = language_model(DEFAULT_LANGUAGE_MODEL), list(CAPITALS.items())
+    model, pairs = language_model(DEFAULT_LANGUAGE_MODEL).decoder, list(CAPITALS.items())
     assert Wording.best(model, pairs[:4], pairs[4:], "r1").before == "The capital of"
+    pairs = [("hot", "cold"), ("begin", "end"), ("rich", "poor"), ("heavy", "light")]
+    assert Wording.best(model, pairs[:1], pairs[1:], "opposite").before == "The opposite of"
     pairs = [("hot", "cold"), ("up", "down"), ("wet", "dry"), ("fast", "slow")]
-    assert Wording.best(model, pairs[:2], pairs[2:], "opposite").before == "The opposite of"
     assert Wording.best(model, pairs[:2], pairs[2:], "r1") == Wording()
     names = ["drug_class", "DrugClass", "DRUG  class"]
     assert {Given([], [], [], "VARCHAR", name).noun for name in names} == {"drug class"}

@@ -13,8 +13,8 @@ from semdb.errors import Error
 from semdb.extraction import fact_table
 from semdb.extraction.given import examples_of, labelled
 from semdb.extraction.sources import Source
+from semdb.relations.inputs import text_of
 from semdb.relations.library import Library
-from semdb.relations.taught.given import text_of
 from semdb.result import Result
 from semdb.tables.quoting import quote
 

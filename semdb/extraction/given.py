@@ -7,16 +7,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, product
+from itertools import product
 from numbers import Real
 from typing import Any
 
 from semdb.errors import Error
 from semdb.extraction.mentions import Finder, Mention, Names
 from semdb.extraction.pairs import Pair
-from semdb.relations.taught.given import text_of
-from semdb.result import Result
-from semdb.tables.sources.frames import read_frame
+from semdb.relations.inputs import is_table, table_of, text_of, to_learn_from
 
 OTHER = "other"
 SIGNS = {"increase": 1, "decrease": -1}
@@ -36,16 +34,11 @@ class Example:
     contexts: set[str] = field(default_factory=set)
 
 
-def is_table(value: Any) -> bool:
-    return hasattr(type(value), "columns")
-
-
 def rows_of(given: Any, needed: Sequence[str], what: str) -> list[Row]:
     """From a table, or from dicts or tuples. Column names are in lower case."""
     shape = f"Give {what} as a table, dicts or tuples of {', '.join(needed)}"
     if is_table(given):
-        table = given.arrow() if isinstance(given, Result) else read_frame(given, what).rows
-        given = table.to_pylist()
+        given = table_of(given, what).to_pylist()
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise Error(f"{shape}, not {given!r:.80}.")
     rows = []
@@ -62,10 +55,9 @@ def rows_of(given: Any, needed: Sequence[str], what: str) -> list[Row]:
 
 def labelled(examples: Any) -> list[Row]:
     """The rows that have a label. Labels that differ only in case are one."""
+    if is_table(examples):
+        examples = to_learn_from(examples, "examples")
     rows = [] if examples is None else rows_of(examples, (*PAIR, "label"), "examples")
-    if isinstance(examples, Result) and (guessed := examples.predicted.any(axis=1)).any():
-        log.warning("Left out %d examples that are predictions themselves.", guessed.sum())
-        rows = list(compress(rows, ~guessed))
     spellings = {label: label for label in (*SIGNS, OTHER)}
     kept = [
         row | {"label": spellings.setdefault(label.lower(), label)}

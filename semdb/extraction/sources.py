@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 
 from semdb.errors import Error
 from semdb.extraction.fact_table import fact_tables
-from semdb.extraction.given import PAIR, SPAN, is_table, locate, rows_of, spans_of
+from semdb.extraction.given import PAIR, SPAN, locate, rows_of, spans_of
 from semdb.extraction.mentions import Finder, Mention, Names
 from semdb.extraction.pairs import Pair, pairs_among
 from semdb.extraction.words import is_name
 from semdb.relations.context.walks import split, walks
+from semdb.relations.inputs import is_table, text_of, values_of
 from semdb.relations.library import Library
-from semdb.relations.taught.given import text_of, values_of
 from semdb.tables.quoting import quote
 from semdb.tables.recorded import recorded
 from semdb.tables.rows import ROW, named, numbered
 from semdb.tables.schema import Column, Table
+from semdb.tables.texts import column_named, column_values, holds_text
 from semdb.tables.values import text_sql
 
 LONGEST_NAME = 60
@@ -66,9 +67,9 @@ class Source:
 
     @classmethod
     def of(cls, library: Library, table: str, column: str) -> Source:
-        found = library.schema.table(table)
-        text = found.column(column)
-        if text.filled and not _is_text(text):
+        found = library.schema.table(str(table))
+        text = found.column(str(column))
+        if text.filled and not holds_text(text):
             raise Error(f"{found.name}.{text.name} holds {text.type}. Name a column of text.")
         return cls(library, found, text)
 
@@ -80,7 +81,7 @@ class Source:
         """Those that hold text, in order. A row is a document, unless some share one."""
         shared = "NULL"
         if document is not None:
-            column = self.table.column(document)
+            column = self.table.column(str(document))
             shared = f"'of ' || {text_sql(column, f't.{quote(column.name)}')}"
         rows = self.library.connection.rows(f"""
             SELECT {ROW}, n.name, t.{quote(self.column.name)}::VARCHAR,
@@ -147,21 +148,13 @@ class Source:
         return {row: text_of(value) for row, value in connection.rows(query) if text_of(value)}
 
     def _column(self, name: str, bare: bool) -> tuple[Table, Column] | None:
-        owner, _, column = name.rpartition(".")
-        if table := self.library.schema.find(owner):
-            return table, table.column(column)
-        return (self.table, self.table.column(name)) if bare else None
+        found = column_named(self.library.schema, name)
+        return found or ((self.table, self.table.column(name)) if bare else None)
 
     def _values(self, columns: list[tuple[Table, Column]]) -> list[str]:
-        connection = self.library.connection
-        return [
-            text_of(value)
-            for table, column in columns
-            if _is_text(column)
-            for (value,) in connection.rows(f"""
-                SELECT DISTINCT {quote(column.name)}::VARCHAR FROM {recorded(connection, table)}
-                WHERE length({quote(column.name)}::VARCHAR) <= {LONGEST_NAME} ORDER BY 1""")
-        ]
+        connection, short = self.library.connection, f"length(value) <= {LONGEST_NAME}"
+        found = (column_values(connection, *at, short) for at in columns if holds_text(at[1]))
+        return [text_of(value) for values in found for value in values.to_pylist()]
 
     def _spans(self, given: Any, what: str) -> Sought:
         pairs: dict[str, list[tuple[Mention, Mention]]] | None = None
@@ -179,7 +172,3 @@ class Source:
                 "Give each span with the whole text of its cell."
             )
         return Sought(lambda text: spans.get(text, []), pairs=pairs)
-
-
-def _is_text(column: Column) -> bool:
-    return column.kind == "text" or column.type.startswith("ENUM")

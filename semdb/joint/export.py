@@ -18,6 +18,8 @@ UNWRITABLE = re.compile(r"[\s\x00-\x1f]|^$")
 
 
 def export(library: Library, target: str | os.PathLike[str], overwrite: bool) -> None:
+    if not isinstance(target, str | os.PathLike):
+        raise Error(f"Name the file to write, such as 'space.bin', not {target!r:.80}.")
     path = Path(target).expanduser()
     if path.exists() and not overwrite:
         raise Error(f"{path} exists already. Choose another name, or pass overwrite=True.")

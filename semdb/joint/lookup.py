@@ -11,28 +11,30 @@ import pyarrow.compute as pc
 from semdb.errors import Error, unknown
 from semdb.joint import words
 from semdb.joint.entities import KINDS, RELATION, ROW, VALUE, WORD, Entities, learned
+from semdb.relations.inputs import check_count
 from semdb.relations.library import Library
 from semdb.result import Result
-from semdb.space.model import unit_rows
+from semdb.space.model import unit
 from semdb.tables.schema import Column, Table
+from semdb.tables.texts import column_named, column_values
 
 Kind = Literal["row", "value", "relation", "word"]
 VECTORS_AT_ONCE = 4_096
 
 
 def vector(library: Library, entity: str | int, kind: Kind | None = None) -> np.ndarray:
-    return unit_rows(_entity(library, entity, kind).vectors)[0]
+    return unit(_entity(library, entity, kind).vectors)[0]
 
 
 def nearest(library: Library, target: Any, k: int, among: words.Among) -> Result:
-    words.check_count(k)
+    check_count(k, "k")
     entities = everything(library) if among is None else _among(library, among)
     named = _entity(library, target, None) if isinstance(target, str | Integral) else None
-    point = unit_rows(named.vectors if named else _point(target, entities.vectors.shape[1]))[0]
+    point = unit(named.vectors if named else _point(target, entities.vectors.shape[1]))[0]
     blocks = np.split(
         entities.vectors, range(VECTORS_AT_ONCE, len(entities.kinds), VECTORS_AT_ONCE)
     )
-    cosines = np.concatenate([unit_rows(block) @ point for block in blocks]).clip(-1, 1)
+    cosines = np.concatenate([unit(block) @ point for block in blocks]).clip(-1, 1)
     order = np.argsort(-cosines, kind="stable")
     if named:
         same = pc.equal(entities.names, named.names[0]).to_numpy(zero_copy_only=False)
@@ -104,7 +106,7 @@ def _refuse_near_miss(library: Library, name: str, kind: Kind | None) -> None:
     """A name that starts with a table's is a slip more often than it is text."""
     as_text = f"For the text itself, use db.vector({name!r}, kind='word')."
     if kind != "value" and " " not in name:
-        if named := words.column_named(library.schema, name):
+        if named := column_named(library.schema, name):
             raise Error(
                 f"{name} has no vector: only links and categories with recorded values have one, "
                 f"and its role is {named[1].role!r}. {as_text}"
@@ -122,7 +124,7 @@ def _point(target: Any, width: int) -> np.ndarray:
         point = np.zeros(0)
     if point.shape not in ((width,), (1, width)) or not np.isfinite(point).all() or not point.any():
         raise Error(f"Give an entity's name, or a vector of {width} finite numbers, not all zero.")
-    return point.reshape(1, width) / np.abs(point).max()
+    return (point.reshape(1, width) / np.abs(point).max()).astype(np.float32)
 
 
 def _among(library: Library, among: str | Iterable[str]) -> Entities:
@@ -132,8 +134,8 @@ def _among(library: Library, among: str | Iterable[str]) -> Entities:
     if isinstance(among, str) and among == words.VOCABULARY:
         return _vocabulary(library)
     parts, plain = [], []
-    for name in dict.fromkeys(words.listed(among)):
-        if named := words.column_named(schema, name):
+    for name in words.listed(among):
+        if named := column_named(schema, name):
             parts.append(_column(library, entities, *named))
         elif isinstance(among, str):
             raise unknown("table or column", name, words.places(schema))
@@ -159,7 +161,7 @@ def _column(library: Library, entities: Entities, table: Table, column: Column) 
             return _rows(entities, library.schema.table(link.parent))
     if table.key == (column.name,) and column.role == "identifier":
         return _rows(entities, table)
-    values = words.column_values(library, table, column)
+    values = column_values(library.connection, table, column)
     held = _where(pc.is_in(entities.names, values))
     known = entities.take(held[entities.kinds[held] == VALUE])
     others = values.filter(pc.invert(pc.is_in(values, known.names)))

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 from semdb.errors import Error, unknown
 from semdb.joint import words
 from semdb.joint.matching import matches
+from semdb.relations.inputs import check_count
 from semdb.relations.library import Library
 from semdb.result import Result
+from semdb.tables.texts import column_named, column_values
 
 MOST_WORDS = 100_000
 
 
 def similar_pairs(library: Library, head: str, tail: str, k: int, among: words.Among) -> Result:
-    words.check_count(k)
+    check_count(k, "k")
     start, end = (words.text_vector(library.space, text) for text in (head, tail))
     if np.array_equal(start, end):
         raise Error(f"{head!r} and {tail!r} are one point in the space. Give two different words.")
@@ -51,8 +53,8 @@ def _named_words(library: Library, among: str | Iterable[str]) -> pa.Array:
         return words.common_words(library.space)
     columns, plain = [], []
     for name in words.listed(among):
-        if named := words.column_named(schema, name):
-            columns.append(words.column_values(library, *named))
+        if named := column_named(schema, name):
+            columns.append(column_values(library.connection, *named))
         elif isinstance(among, str):
             raise unknown("table or column", name, words.places(schema))
         else:

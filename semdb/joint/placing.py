@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from semdb import progress
 from semdb.joint.facts import Facts
 from semdb.space import Space
-from semdb.space.model import unit_rows
+from semdb.space.model import unit
 
 OWN = 0.1
 SHARED = (1 - OWN**2) ** 0.5
@@ -104,7 +104,7 @@ class Layout:
         for name, cells in facts.categories.items():
             heads, tails = _positions(cells, self._values)
             if len(heads):
-                content[heads] += unit_rows(self._duals)[tails]
+                content[heads] += unit(self._duals)[tails]
                 aim = self._duals[np.unique(tails)].sum(axis=0)
                 relations.append(Relation(name, table, None, heads, tails, self._flat(table, aim)))
         for name, (parent, cells) in facts.links.items():
@@ -150,7 +150,7 @@ class Layout:
             close = gaps - scores[rows, best] < 2 * MARGIN
             heads, tails, best = heads[close], tails[close], best[close]
             points = content[heads] + relation.aim
-            ways = unit_rows(vectors[tails] - rivals[best])
+            ways = unit(vectors[tails] - rivals[best])
             # How far each point lies on the right side of the plane between tail and rival.
             leads = np.einsum("ij,ij->i", points, ways)
             short = (leads < MARGIN) & ways.any(axis=1)
@@ -173,10 +173,10 @@ class Layout:
         """Of length 1, and at right angles to the table's direction."""
         direction = self._directions[table]
         level = vectors - (vectors @ direction)[..., None] * direction
-        return unit_rows(np.atleast_2d(level)).reshape(vectors.shape)
+        return unit(level)
 
     def _random(self, count: int) -> np.ndarray:
-        return unit_rows(self._rng.standard_normal((count, self._width), np.float32))
+        return unit(self._rng.standard_normal((count, self._width), np.float32))
 
 
 def _positions(cells: pa.Array, among: pa.Array) -> tuple[np.ndarray, np.ndarray]:

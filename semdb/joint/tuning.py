@@ -1,7 +1,6 @@
 """Tuning the encoder on the tables, and keeping the result only if held-out facts gain by it."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from semdb import progress
 from semdb.errors import Error
 from semdb.joint.sentences import FEWEST_ROWS, Quiz, quizzes
+from semdb.relations.inputs import check_count
 from semdb.relations.library import Library
 from semdb.relations.record import SURE_LEAD
 from semdb.space import Space
@@ -40,8 +40,7 @@ class Tuned:
 
 
 def tune(library: Library, steps: int) -> Tuned:
-    if not isinstance(steps, Integral) or steps < 1:
-        raise Error(f"steps must be a whole number from 1 up, not {steps!r}.")
+    check_count(steps, "steps")
     space = library.space
     folder = space.folder_to_tune()
     found = quizzes(library)

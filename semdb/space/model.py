@@ -79,9 +79,8 @@ def whole_words(tokenizer: Tokenizer) -> list[str]:
     return [word for word, tokens in zip(words, encoded, strict=True) if len(tokens) == 1]
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Rows as float32 of length 1. Rows of zeros stay zeros."""
-    rows = vectors.astype(np.float32)
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    rows /= np.where(lengths > 0, lengths, 1)[:, None]
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Of length 1 along the last axis, in at least single precision. Zeros stay zeros."""
+    rows = vectors.astype(np.promote_types(vectors.dtype, np.float32))
+    rows /= np.sqrt(np.einsum("...j,...j->...", rows, rows)).clip(min=1e-9)[..., None]
     return rows

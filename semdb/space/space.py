@@ -18,7 +18,7 @@ from semdb import progress
 from semdb.errors import Error
 from semdb.space import words
 from semdb.space.cache import VectorCache, keys_of
-from semdb.space.model import Encoder, Model, SpaceUnavailable, unavailable, unit_rows
+from semdb.space.model import Encoder, Model, SpaceUnavailable, unavailable, unit
 from semdb.space.sentences import SentenceModel
 from semdb.space.tuning import Tuning
 from semdb.store import Store
@@ -81,7 +81,7 @@ class Space:
         distinct = [(text or "").strip()[:MOST_CHARACTERS] for text in coded.dictionary.to_pylist()]
         with self._lock:
             vectors = self._vectors(distinct)
-        rows = unit_rows(vectors)
+        rows = unit(vectors)
         # from_dlpack rather than to_numpy, which imports pandas.
         return rows if len(rows) == len(coded) else rows[np.from_dlpack(coded.indices).astype(int)]
 
@@ -148,7 +148,7 @@ class Space:
         quick = len(texts) < FEWEST_TEXTS_WORTH_PROGRESS
         with nullcontext() if quick else progress.task("Encoding text", len(texts)) as advance:
             for positions, batch in encoder.batches(texts):
-                vectors[positions] = unit_rows(batch)
+                vectors[positions] = unit(batch)
                 if advance:
                     advance(len(positions))
         return vectors

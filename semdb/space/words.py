@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semdb.space.model import Encoder, SpaceUnavailable, fingerprint_files, unavailable, unit_rows
+from semdb.space.model import Encoder, SpaceUnavailable, fingerprint_files, unavailable, unit
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -91,7 +91,7 @@ class WordEncoder:
     def _vector(self, text: str) -> np.ndarray:
         whole = self._spelling(text) or self._spelling("_".join(text.split()))
         terms = [whole] if whole else list(self._terms(WORD.findall(text)))
-        return unit_rows(self._vectors[terms]).sum(axis=0) if terms else np.zeros(self.width)
+        return unit(self._vectors[terms]).sum(axis=0) if terms else np.zeros(self.width)
 
     def _terms(self, words: list[str]) -> Iterator[str]:
         start = 0

@@ -17,8 +17,8 @@ from semdb.world.linking import lift, link
 from semdb.world.locating import mentioned
 from semdb.world.places import Places
 
-# How many examples it takes to outweigh the world's own proportions of kinds and of countries.
-KIND_INERTIA, COUNTRY_INERTIA = 0.3, 5.0
+# How many examples it takes to outweigh the world's own proportions.
+KIND_INERTIA, COUNTRY_INERTIA, RENOWN_INERTIA = 0.3, 5.0, 5.0
 FEWEST_MENTIONS = 0.25
 
 Reading = Literal["names", "codes", "mentions"]
@@ -31,6 +31,7 @@ class Atlas:
     kinds: np.ndarray
     """How much likelier than in the world at large each kind of place is."""
     countries: np.ndarray
+    renowns: np.ndarray
 
     @classmethod
     def learn(cls, examples: list[str]) -> "Atlas | None":
@@ -44,17 +45,22 @@ class Atlas:
             votes = np.bincount(groups[found.place], found.chances(), len(shares))
             return lift(votes, votes.sum(), shares, inertia)
 
-        return cls(reading, lifts(world.kind, KIND_INERTIA), lifts(world.country, COUNTRY_INERTIA))
+        # The fewer of the examples share a country, the less they say of the next.
+        homes = world.country[found.place[found.best()]]
+        scatter = (len(homes) + 1) / (len(homes) + 1 - len(set(homes)))
+        return cls(
+            reading,
+            lifts(world.kind, KIND_INERTIA),
+            lifts(world.country, COUNTRY_INERTIA * scatter),
+            lifts(world.renown, RENOWN_INERTIA),
+        )
 
     def link(self, strings: list[str], hints: pa.Table | None = None) -> Places:
         """`hints` are the rest of the strings' rows, as `telling` leaves them."""
-        found, world, rows = (
-            _candidates(strings, self.reading),
-            gazetteer(),
-            np.arange(len(strings)),
-        )
+        found, world = _candidates(strings, self.reading), gazetteer()
+        rows = np.arange(len(strings))
         lifts = self.kinds[world.kind[found.place]] * self.countries[world.country[found.place]]
-        found.weight = found.weight * lifts
+        found.weight = found.weight * lifts * self.renowns[world.renown[found.place]]
         for hint in [] if hints is None else told_by(hints):
             agrees, _ = hint.judge(found, rows)
             # A cell that fits no candidate may be about something else altogether.
@@ -77,4 +83,6 @@ def _reading(examples: list[str]) -> Reading | None:
 def _candidates(strings: list[str], reading: Reading) -> Candidates:
     if reading == "codes":
         return exact([CODE + string.lower() for string in strings])
-    return named(strings, misspelt=True) if reading == "names" else mentioned(strings)
+    if reading == "names":
+        return named(strings, misspelt=True)
+    return mentioned(strings, expected=True)

@@ -53,12 +53,18 @@ def _likeliest(found: Candidates) -> np.ndarray:
     return place
 
 
-def mentioned(texts: Sequence[str]) -> Candidates:
-    """The candidates of all the phrases in each text that are likely to name a place."""
+def mentioned(texts: Sequence[str], *, expected: bool = False) -> Candidates:
+    """The candidates of all the phrases in each text that are likely to name a place.
+
+    Where places are `expected`, a whole text such as "Hull" is one, though it is also a word.
+    """
     listed = [(n, key, words) for n, text in enumerate(texts) for key, words in _phrases(text)]
     phrases = exact([key for _, key, _ in listed])
     text, words = np.array([(n, words) for n, _, words in listed], dtype=int).reshape(-1, 2).T
     phrase, count = phrases.owner, len(texts)
+    if expected:
+        sizes = np.array([len(fold(each[:_LONGEST_TEXT]).split()) for each in texts], int)
+        phrases.placeness[(words + 1 == 2.0 ** sizes[text]) & (phrases.placeness > 0)] = 1
     found = Candidates(
         text[phrase],
         phrases.place,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from semdb.relations.taught.answers import with_caveats
 from semdb.relations.taught.evidence import reasons
 from semdb.relations.taught.given import Given
 from semdb.relations.taught.hearing import Hearing
@@ -20,12 +21,12 @@ CANDIDATES = 32
 class ChoiceModel:
     hearing: Hearing
     judge: Judge | None
-    """None where there is no example to hold out."""
+    """None where the examples can measure nothing."""
 
     @classmethod
     def learn(cls, given: Given, sources: Sources) -> ChoiceModel:
         hearing, held_out = Hearing.learn(given, sources)
-        if held_out is None:
+        if held_out is None or not given.varies:
             return cls(hearing, None)
         case, candidates = hearing.case(held_out, sources)
         right = case.present & (candidates.places == hearing.tails[: len(case.present), None])
@@ -39,8 +40,11 @@ class ChoiceModel:
         heard = self.hearing.hear(texts, hints, sources)
         case, candidates = self.hearing.case(heard, sources)
         judge = self.judge or Judge.unchecked(case, self.hearing.is_open)
+        is_told = np.array([bool(told) for told in heard.told.answers] if heard.told else False)
+        labels = None if self.hearing.is_open else self.hearing.fixed
+        belonging = np.maximum(self.hearing.examples.belonging(heard.heads, labels), is_told)
         # The last digits vary with the shape of a batch.
-        chances = judge.weigh(case).round(9)
+        chances = judge.weigh(case, belonging).round(9)
         order = np.argsort(np.where(case.present, -chances, 1), axis=1, kind="stable")
         present, chances, places = (
             np.take_along_axis(each, order[:, :CANDIDATES], axis=1)
@@ -50,7 +54,7 @@ class ChoiceModel:
         bounds = pa.array(np.append(0, present.sum(axis=1).cumsum()), pa.int32())
         rival = order[np.arange(len(texts)), present[:, :2].sum(axis=1) - 1]
         support = judge.support(case, order[:, 0], rival)
-        is_told = np.array([bool(told) for told in heard.told.answers] if heard.told else False)
+        why = reasons(support, self.hearing, heard, places[:, 0])
 
         def measured(chances: np.ndarray) -> pa.Array:
             return pa.array(chances) if self.judge else pa.nulls(len(chances), pa.float64())
@@ -59,7 +63,7 @@ class ChoiceModel:
             {
                 "value": answers.take(places[:, 0]),
                 "confidence": measured(chances[:, 0]),
-                "evidence": reasons(support, self.hearing, heard, places[:, 0]),
+                "evidence": with_caveats(why, belonging),
                 "candidates": pa.ListArray.from_arrays(bounds, answers.take(places[present])),
                 "chances": pa.ListArray.from_arrays(bounds, measured(chances[present])),
                 "known": heard.heads.vectors.any(axis=1) | is_told,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from semdb.relations.taught.answers import quoted
 from semdb.relations.taught.hearing import Heard, Hearing
 from semdb.relations.taught.witnesses import Scores
 
@@ -43,9 +44,8 @@ def _details(hearing: Hearing, heard: Heard, row: int, answer: int) -> dict[str,
     def example(closeness: np.ndarray) -> str:
         if not len(agreeing):
             return "examples with similar answers"
-        return (
-            f"the example {hearing.examples.heads.texts[agreeing[closeness[agreeing].argmax()]]!r}"
-        )
+        closest = agreeing[closeness[agreeing].argmax()]
+        return f"the example {quoted(hearing.examples.heads.texts[closest])}"
 
     details = {"alike": example(heard.voices.likeness[row])}
     if heard.told:

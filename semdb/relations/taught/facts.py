@@ -4,29 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
-import numpy as np
-
 from semdb import world
+from semdb.relations.taught.told import Chances, Record, Told
 from semdb.world import fold
 
-Chances = dict[str, float]
 # A spelling counts for this many examples; so does the doubt that a value decides anything.
 SPELLING, DOUBT = 1.0, 0.05
 # Without examples, a fact is heard if it can spell this share of the labels.
 LABELS_SPELT = 0.75
 UNCHECKED_TRUST = 0.95
-LEAST_EXPLAINED = 0.1
-
-
-@dataclass
-class Told:
-    """A row for each head."""
-
-    answers: list[Chances]
-    evidence: list[str]
 
 
 @dataclass
@@ -35,25 +24,22 @@ class FactWitness:
     labels: list[str]
     examples: list[tuple[str, str]]
     """The fact's value for each example, or "", and its tail."""
-    trust: float = 1.0
-    """How often its answers are right, beyond what guessing would get."""
-    explained: float = 0.0
-    """The same over all the examples, those of which it has nothing to say included."""
+    record: Record = field(default_factory=Record)
 
     @classmethod
-    def learn(cls, places: world.Places, tails: list[str], labels: list[str]) -> FactWitness | None:
+    def learn(cls, places: world.Places, tails: list[str], labels: list[str]) -> list[FactWitness]:
+        """A witness for each fact, with its record on the examples or else on the labels."""
         witnesses = []
         for fact in (fact.name for fact in world.FACTS.values() if not fact.is_number):
+            found = places.fact(fact)["value"].fill_null("").to_pylist()
+            witness = cls(fact, labels, list(zip(found, tails, strict=True)))
             if tails:
-                found = places.fact(fact)["value"].fill_null("").to_pylist()
-                witness = cls(fact, labels, list(zip(found, tails, strict=True)))
-                answers = witness.hear(places, held_out=True).answers
-                witness.trust, witness.explained = _record(answers, tails)
+                witness.record = witness.hear(places, held_out=True).record(tails)
             else:
-                witness = cls(fact, labels, [], UNCHECKED_TRUST, _share_spelt(fact, labels))
+                spelt = _share_spelt(fact, labels)
+                witness.record = Record(UNCHECKED_TRUST, spelt * (spelt >= LABELS_SPELT))
             witnesses.append(witness)
-        best = max(witnesses, key=lambda witness: witness.explained)
-        return best if best.explained >= (LEAST_EXPLAINED if tails else LABELS_SPELT) else None
+        return witnesses
 
     def hear(self, places: world.Places, held_out: bool = False) -> Told:
         """With `held_out`, the places are the examples' own, and none is told its own tail."""
@@ -61,6 +47,7 @@ class FactWitness:
         for value, tail in self.examples:
             tails_of[value][tail] += 1
         spelt, told = cache(self._speller()), Told([], [])
+        says = "is" if "_or_" in self.fact else f"has the {self.fact.replace('_', ' ')}"
         for row, found in enumerate(places.fact(self.fact).to_pylist()):
             answers: Chances = defaultdict(float)
             for value, chance in zip(found["candidates"], found["chances"], strict=True):
@@ -71,10 +58,9 @@ class FactWitness:
                     votes[answer] = votes.get(answer, 0) + SPELLING * share
                 total = sum(votes.values()) + DOUBT
                 for answer in filter(votes.get, votes):
-                    answers[answer] += self.trust * chance * votes[answer] / total
+                    answers[answer] += self.record.trust * chance * votes[answer] / total
             told.answers.append(dict(answers))
-            fact = self.fact.replace("_", " ")
-            told.evidence.append(f"{found['evidence']} has the {fact} {found['value']}")
+            told.evidence.append(f"{found['evidence']} {says} {found['value']}")
         return told
 
     def _speller(self) -> Callable[[str], Chances]:
@@ -98,16 +84,6 @@ class FactWitness:
             return {answer: weight / sum(weights.values()) for answer, weight in weights.items()}
 
         return spelt
-
-
-def _record(answers: list[Chances], tails: list[str]) -> tuple[float, float]:
-    """How far held-out answers beat a guess by frequency: where given, and over all examples."""
-    counts = Counter(tails)
-    guesses = np.array([counts[tail] - 1 for tail in tails]) / max(len(tails) - 1, 1)
-    given = np.array([sum(chances.values()) for chances in answers])
-    right = sum(chances.get(tail, 0) for chances, tail in zip(answers, tails, strict=True))
-    gain = float(right - given @ guesses)
-    return gain / (given @ (1 - guesses) + 0.5), gain / (np.sum(1 - guesses) + 0.5)
 
 
 def _share_spelt(fact: str, labels: list[str]) -> float:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from semdb.errors import Error, unknown
-from semdb.tables.sources.frames import read_frame
+from semdb.relations.inputs import is_table, text_of, to_learn_from, values_of
 
 TYPES = {
     "VARCHAR": pa.string(),
@@ -24,8 +22,8 @@ TYPES = {
     "DOUBLE": pa.float64(),
 }
 PAIRS = "Give pairs as (head, tail) tuples, a dict, or a table of two columns"
-
-log = logging.getLogger("semdb")
+# Beyond this, squares and sums of numbers overflow.
+LARGEST = 1e100
 
 
 @dataclass
@@ -41,6 +39,8 @@ class Given:
     @classmethod
     def of(cls, pairs: Any, labels: Any) -> Given:
         examples = [(head, tail) for head, tail in _pairs(pairs) if text_of(head) and text_of(tail)]
+        if isinstance(labels, Mapping):
+            raise Error("Give labels as a list of words that say what each means, not a dict.")
         allowed = [] if labels is None else [x for x in values_of(labels, "labels") if text_of(x)]
         if not examples and not allowed:
             raise Error(
@@ -75,6 +75,11 @@ class Given:
         return self.type in ("BIGINT", "DOUBLE") and not self.labels
 
     @property
+    def varies(self) -> bool:
+        """Examples that all have one answer cannot show when it is wrong."""
+        return len(set(self.tails)) > 1
+
+    @property
     def noun(self) -> str:
         """The name as words: `drug_class` and `DrugClass` give "drug class"."""
         return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.name).lower().split())
@@ -85,39 +90,16 @@ def key_of(text: str) -> str:
     return text.lower() if len(text) > 2 else text
 
 
-def text_of(value: Any) -> str:
-    """On one line. A gap of any kind is the empty text."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, Real | Decimal) and not isinstance(value, Integral):
-        return str(float(value)).removesuffix(".0") if math.isfinite(value) else ""
-    if isinstance(value, list | tuple | set | dict):
-        raise Error(f"A head, tail or label is one text or number, not {value!r:.80}.")
-    return " ".join(str(value).split())
-
-
-def values_of(values: Any, what: str) -> list[Any]:
-    """A list, series, array or table of one column as a list."""
-    if _is_table(values):
-        table = _arrow(values)
-        if table.num_columns != 1:
-            raise Error(f"Give {what} as a list or one column, not {table.num_columns} columns.")
-        values = table[0]
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values.to_pylist()
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise Error(f"Give {what} as a list, not {values!r:.80}.")
-    return sorted(values, key=str) if isinstance(values, set | frozenset) else list(values)
-
-
 def _pairs(pairs: Any) -> list[Any]:
     if pairs is None:
         return []
-    if _is_table(pairs):
-        return _rows(pairs)
-    if isinstance(pairs, Mapping) or hasattr(pairs, "items"):
+    if is_table(pairs):
+        table = to_learn_from(pairs, "pairs")
+        if table.num_columns != 2:
+            names = ", ".join(table.column_names)
+            raise Error(f"{PAIRS}. This table has {table.num_columns}: {names}.")
+        return list(zip(table[0].to_pylist(), table[1].to_pylist(), strict=True))
+    if hasattr(pairs, "items"):
         return list(pairs.items())
     if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
         raise Error(f"{PAIRS}, not {pairs!r:.80}.")
@@ -128,36 +110,13 @@ def _pairs(pairs: Any) -> list[Any]:
     return listed
 
 
-def _rows(pairs: Any) -> list[Any]:
-    table = _arrow(pairs)
-    if table.num_columns != 2:
-        raise Error(
-            f"{PAIRS}. This table has {table.num_columns}: {', '.join(table.column_names)}."
-        )
-    if hasattr(type(pairs), "predicted"):
-        guessed = pairs.predicted.any(axis=1).to_numpy()
-        if guessed.any():
-            log.warning("Left out %d pairs that are predictions themselves.", guessed.sum())
-        table = table.filter(~guessed)
-    return list(zip(table[0].to_pylist(), table[1].to_pylist(), strict=True))
-
-
-def _is_table(value: Any) -> bool:
-    return hasattr(type(value), "columns")
-
-
-def _arrow(table: Any) -> pa.Table:
-    if hasattr(type(table), "predicted"):
-        return table.arrow()
-    if hasattr(table, "reset_index") and table.shape[1] > 1:
-        table = table.reset_index(drop=True)
-    return read_frame(table, "pairs").rows
-
-
 def _type_of(answers: list[Any]) -> str:
     truths = [isinstance(answer, bool | np.bool_) for answer in answers]
     if any(truths):
         return "BOOLEAN" if all(truths) else "VARCHAR"
-    if all(isinstance(answer, Integral) and abs(int(answer)) < 2**53 for answer in answers):
-        return "BIGINT"
-    return "DOUBLE" if all(isinstance(answer, Real | Decimal) for answer in answers) else "VARCHAR"
+    if not all(isinstance(answer, Real | Decimal) for answer in answers):
+        return "VARCHAR"
+    if (largest := max(map(abs, answers))) > LARGEST:
+        raise Error(f"An answer is beyond {LARGEST}. Scale the numbers down, or give them as text.")
+    is_whole = largest < 2**53 and all(isinstance(answer, Integral) for answer in answers)
+    return "BIGINT" if is_whole else "DOUBLE"

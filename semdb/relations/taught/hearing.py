@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,15 +11,18 @@ import numpy as np
 import pyarrow as pa
 
 from semdb.relations.taught import prompt, search, witnesses
+from semdb.relations.taught.bands import Bands
 from semdb.relations.taught.candidates import Candidates
-from semdb.relations.taught.facts import FactWitness, Told
+from semdb.relations.taught.facts import FactWitness
 from semdb.relations.taught.given import Given
 from semdb.relations.taught.judge import Case
+from semdb.relations.taught.measures import Measures
 from semdb.relations.taught.neighbours import MOST_EXAMPLES, MOST_JUDGED, Neighbours, Voices
 from semdb.relations.taught.prompt import Prompt, Said
 from semdb.relations.taught.search import Search
 from semdb.relations.taught.sources import Sources
 from semdb.relations.taught.texts import Texts
+from semdb.relations.taught.told import Told
 from semdb.world import Atlas
 
 # New answers are looked for where the examples give them this chance.
@@ -26,6 +30,8 @@ WORTH_WRITING, WORTH_SEARCHING = 0.15, 0.5
 # A fact that explains this much leaves too little to gain from the slow witnesses.
 SETTLES_IT = 0.8
 MANY_TAILS = 5
+
+log = logging.getLogger("semdb")
 
 
 @dataclass
@@ -49,17 +55,14 @@ class Hearing:
     searches: bool = False
     prompt: Prompt | None = None
     atlas: Atlas | None = None
-    fact: FactWitness | None = None
+    teller: FactWitness | Bands | None = None
     points: np.ndarray | None = None
 
     @classmethod
     def learn(cls, given: Given, sources: Sources) -> tuple[Hearing, Heard | None]:
         """The witnesses, and what they say of the first examples when each is held out."""
-        heads, tails, space = (
-            given.heads[:MOST_EXAMPLES],
-            given.tails[:MOST_EXAMPLES],
-            sources.space,
-        )
+        heads, tails = given.heads[:MOST_EXAMPLES], given.tails[:MOST_EXAMPLES]
+        space = sources.space
         fixed = given.labels or sorted(set(tails))
         number = {answer: place for place, answer in enumerate(fixed)}
         self = cls(
@@ -67,10 +70,11 @@ class Hearing:
             Texts.of(fixed, space),
             np.array([number[tail] for tail in tails], int),
             is_open=not given.labels,
+            atlas=Atlas.learn(heads) if sources.world else None,
         )
         judged = min(len(heads), MOST_JUDGED) if len(heads) > 1 else 0
-        told = self._learn_places(given.labels, tails, judged) if sources.world else None
-        explained = self.fact.explained if tails and self.fact else 0
+        told = self._learn_teller(given.labels, tails, judged)
+        explained = self.teller.record.explained if tails and self.teller else 0
         is_settled = explained >= SETTLES_IT
         new = float(witnesses.novelty(np.bincount(self.tails))) if self.is_open else 0
         if new >= WORTH_SEARCHING and explained < 0.5:
@@ -80,9 +84,15 @@ class Hearing:
                 not sources.language and len(offsets) > 2 and search.agree(offsets)
             )
             self.searches = is_open_ended and search.holds(space, fixed)
+        if self.is_open and len(fixed) == len(tails) < MANY_TAILS and not explained:
+            log.warning(
+                "No two examples of %s share an answer, so it expects new ones. If these are all "
+                "the answers, list them as labels.",
+                given.name,
+            )
         said = None
-        if not is_settled and sources.language and sources.language.decoder:
-            self.prompt, said = Prompt.learn(sources.language, given, judged, new >= WORTH_WRITING)
+        if not is_settled and sources.language and (decoder := sources.language.decoder):
+            self.prompt, said = Prompt.learn(decoder, given, judged, new >= WORTH_WRITING)
         if not judged:
             return self, None
         points = None if self.points is None else self.points[:judged]
@@ -90,30 +100,34 @@ class Hearing:
             self.examples.heads.first(judged), self.examples.held_out(judged), said, told, points
         )
 
-    def _learn_places(self, labels: list[str], tails: list[str], judged: int) -> Told | None:
-        heads = self.examples.heads.texts
-        if (found := Atlas.learn(heads)) is None:
-            return None
-        places = found.link(heads)
-        self.fact = FactWitness.learn(places, tails, labels)
-        self.points = places.points() if heads else None
-        self.atlas = found if heads or self.fact else None
-        if not (self.fact and judged):
-            return None
-        return self.fact.hear(found.link(heads[:judged]), held_out=True)
+    def _learn_teller(self, labels: list[str], tails: list[str], judged: int) -> Told | None:
+        """Keeps the fact or measure that best explains the examples, and hears it on them."""
+        heads, atlas = self.examples.heads.texts, self.atlas
+        places = atlas.link(heads) if atlas else None
+        tellers: list[FactWitness | Bands] = [*Bands.learn(Measures(heads, places), tails, judged)]
+        if places:
+            tellers[:0] = FactWitness.learn(places, tails, labels)
+            self.points = places.points() if heads else None
+        sound = (teller for teller in tellers if teller.record.explained > 0)
+        self.teller = max(sound, key=lambda teller: teller.record.explained, default=None)
+        if not (heads or self.teller):
+            self.atlas = None
+        if isinstance(self.teller, FactWitness) and atlas and judged:
+            return self.teller.hear(atlas.link(heads[:judged]), held_out=True)
+        return self.teller.held_out(judged) if isinstance(self.teller, Bands) else None
 
     def hear(self, texts: list[str], hints: pa.Table | None, sources: Sources) -> Heard:
         heads, language = Texts.of(texts, sources.space), sources.language
         places = self.atlas.link(texts, hints) if self.atlas else None
-        return Heard(
-            heads,
-            self.examples.on(heads),
-            self.prompt.hear(language, texts)
-            if self.prompt and language and language.decoder
-            else None,
-            self.fact.hear(places) if self.fact and places else None,
-            places.points() if places and self.points is not None else None,
-        )
+        said, told = None, None
+        if self.prompt and language and language.decoder:
+            said = self.prompt.hear(language.decoder, texts)
+        if isinstance(self.teller, Bands):
+            told = self.teller.hear(Measures(texts, places))
+        elif self.teller and places:
+            told = self.teller.hear(places)
+        points = places.points() if places and self.points is not None else None
+        return Heard(heads, self.examples.on(heads), said, told, points)
 
     def case(self, heard: Heard, sources: Sources) -> tuple[Case, Candidates]:
         voices, tails = heard.voices, self.fixed.vectors[self.tails]
@@ -133,8 +147,8 @@ class Hearing:
             scores |= {"any": np.ones(counts.shape), "seen": (counts > 0).astype(float)}
         if words:
             scores["back"] = words.way_back(heard.heads, candidates)
-        if heard.said and sources.language:
-            vectors = prompt.token_vectors(sources.language, candidates.answers.texts)
+        if heard.said and sources.language and (decoder := sources.language.decoder):
+            vectors = prompt.token_vectors(decoder, candidates.answers.texts)
             firsts, means = (v - v[: len(self.fixed)].mean(axis=0) for v in vectors)
             scores |= witnesses.of_language(heard.said, firsts, means, candidates, present)
         if heard.told:

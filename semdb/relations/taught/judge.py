@@ -16,6 +16,9 @@ PARTS = 10
 RIVALS = 48
 # A few held-out examples are a noisy record, so they move confidence only part of the way.
 CALIBRATION_PULL = 8.0
+# The usual weights suit relations that small models know, and a few examples cannot show that
+# this is one. Log odds above 0 are cut to n / (n + HALVED_AT), and start DOUBT / (n + 2) lower.
+HALVED_AT, DOUBT = 4, 3.0
 # Among labels, "none of these" is no answer.
 CERTAIN = 1_000.0
 
@@ -34,17 +37,17 @@ class Judge:
     is_open: bool
     shift: float | None
     """What calibration adds to the logit of the best chance; None if nothing was held out."""
-    surest: float
+    examples: int
 
     @classmethod
     def unchecked(cls, case: Case, is_open: bool) -> Judge:
         usual, _ = usual_weights(list(case.scores))
-        return cls(dict(zip(case.scores, usual.tolist(), strict=True)), is_open, None, 1.0)
+        return cls(dict(zip(case.scores, usual.tolist(), strict=True)), is_open, None, 0)
 
     @classmethod
     def learn(cls, case: Case, right: np.ndarray, is_open: bool) -> Judge:
         usual, spread = usual_weights(list(case.scores))
-        features = _features(case, is_open)
+        features = _features(case)
         strength = np.where(case.present, features[..., :-1] @ usual, -np.inf)
         kept = np.argsort(-np.where(right, np.inf, strength), axis=1)[:, : RIVALS + 1]
         # In units of each weight's spread, one pull suits all.
@@ -62,16 +65,20 @@ class Judge:
             chances[held] = softmax.chances(features[held], case.present[held], fit(~held))
         wins = right[np.arange(len(right)), chances.argmax(axis=1)]
         weights = dict(zip(case.scores, fit(slice(None)).tolist(), strict=False))
-        return cls(weights, is_open, _shift(chances.max(axis=1), wins), 1 - 1 / (len(right) + 2))
+        return cls(weights, is_open, _shift(chances.max(axis=1), wins), len(right))
 
-    def weigh(self, case: Case) -> np.ndarray:
+    def weigh(self, case: Case, belonging: np.ndarray) -> np.ndarray:
+        """`belonging` is the chance that each head is of the examples' kind."""
         weights = np.array([*map(self.weights.get, case.scores), 0 if self.is_open else CERTAIN])
-        chances = softmax.chances(_features(case, self.is_open), case.present, weights)
+        chances = softmax.chances(_features(case), case.present, weights)
         if self.shift is None:
             return chances
         best = chances.argmax(axis=1)[:, None]
         top = np.take_along_axis(chances, best, axis=1)
-        moved = np.minimum(expit(_logit(top) + self.shift), self.surest)
+        moved = expit(_tempered(top, self.examples) + self.shift)
+        moved = np.minimum(moved, 1 - 1 / (self.examples + 2))
+        guess = 0 if self.is_open else np.minimum(moved, 1 / case.present.shape[1])
+        moved = guess + (moved - guess) * belonging[:, None]
         # The others share what the best leaves, and none outranks it.
         others = chances.copy()
         np.put_along_axis(others, best, 0, axis=1)
@@ -89,16 +96,17 @@ class Judge:
         }
 
 
-def _features(case: Case, is_open: bool) -> np.ndarray:
+def _features(case: Case) -> np.ndarray:
     return np.stack([*case.scores.values(), np.ones(case.present.shape)], axis=2)
 
 
 def _shift(tops: np.ndarray, wins: np.ndarray) -> float:
-    features = np.stack([_logit(tops) * 1e-3, np.ones(len(tops))], axis=1)[:, None]
+    features = np.stack([_tempered(tops, len(tops)) * 1e-3, np.ones(len(tops))], axis=1)[:, None]
     everyone = np.ones((len(tops), 1), bool)
-    usual = np.array([1e3, 0.0])
+    usual = np.array([1e3, -DOUBT / (len(tops) + 2)])
     return float(softmax.fit(features, everyone, wins[:, None], usual, CALIBRATION_PULL)[1])
 
 
-def _logit(chances: np.ndarray) -> np.ndarray:
-    return logit(chances.clip(1e-6, 1 - 1e-6))
+def _tempered(chances: np.ndarray, examples: int) -> np.ndarray:
+    odds = logit(chances.clip(1e-6, 1 - 1e-6))
+    return np.minimum(odds, odds * examples / (examples + HALVED_AT))

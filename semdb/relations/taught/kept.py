@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from semdb.tables.connection import Connection
 from semdb.tables.schema import Schema
 
 RELATIONS, EXAMPLES = "relations", "relation_examples"
+
+log = logging.getLogger("semdb")
 
 
 def define(connection: Connection, schema: Schema, name: str, pairs: Any, labels: Any) -> None:
@@ -27,6 +30,11 @@ def define(connection: Connection, schema: Schema, name: str, pairs: Any, labels
                 "fill the gaps of that column, no teaching is needed."
             )
     given = Given.of(pairs, labels)
+    if len(given.tails) > 1 and not given.varies:
+        log.warning(
+            "All examples of %s have one answer, so it gives no confidence. Add some with another.",
+            name,
+        )
     connection.create_own(RELATIONS, "name VARCHAR, type VARCHAR, labels VARCHAR[]")
     connection.create_own(EXAMPLES, "name VARCHAR, head VARCHAR, tail VARCHAR")
     _delete(connection, name)

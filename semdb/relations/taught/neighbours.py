@@ -13,6 +13,9 @@ RIDGE = 0.7
 MOST_EXAMPLES = 2_000
 # Enough to weigh a dozen witnesses; each costs a question to the language model.
 MOST_JUDGED = 300
+# The cosine between a text and the nearest of some unrelated ones: its mean and its spread.
+STRANGE, SPREAD = 0.25, 0.1
+STRANGERS = 0.05
 
 
 @dataclass
@@ -60,6 +63,25 @@ class Neighbours:
         ridges = [-inverse[:count] / inverse.diagonal()[:count, None] for inverse in self._inverses]
         heard = 1 - np.eye(count, len(self.heads))
         return _voices(heard, ridges, self._kernels(self.heads.first(count))[0])
+
+    def belonging(self, heads: Texts, labels: Texts | None = None) -> np.ndarray:
+        """The chance that each head is of the examples' kind, by how near it comes to any."""
+        if len(self.heads) < 2:
+            return np.ones(len(heads))
+        known = (self.heads + labels if labels else self.heads).vectors
+        usual, spread = self._closeness
+        nearest = (heads.vectors @ known.T).max(axis=1)
+        as_stranger = ((nearest - STRANGE).clip(min=0) / SPREAD) ** 2 / 2 + np.log(SPREAD)
+        as_fellow = ((nearest - usual) / spread) ** 2 / 2 + np.log(spread)
+        odds = STRANGERS * np.expm1((as_fellow - as_stranger).clip(0, 20))
+        return np.where((nearest < usual) & heads.vectors.any(axis=1), 1 / (1 + odds), 1)
+
+    @cached_property
+    def _closeness(self) -> tuple[float, float]:
+        """How near an example comes to another: the mean and the spread."""
+        count, vectors = len(self.heads), self.heads.vectors
+        nearest = (vectors @ vectors.T - 2 * np.eye(count)).max(axis=1)
+        return nearest.mean(), np.sqrt((count * nearest.var() + 3 * SPREAD**2) / (count + 3))
 
     def _kernels(self, heads: Texts) -> list[np.ndarray]:
         meaning = around(heads.vectors, self.centre) @ around(self.heads.vectors, self.centre).T

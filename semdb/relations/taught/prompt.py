@@ -7,13 +7,16 @@ vectors that stand for them.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from semdb.relations.taught.given import Given
-from semdb.relations.taught.texts import unit
 from semdb.relations.taught.wording import Pairs, Wording, clipped
-from semdb.space.language import LanguageModel
+from semdb.space.model import unit
+
+if TYPE_CHECKING:
+    from semdb.space.decoder import Decoder
 
 SHOTS = 10
 # They say nothing, and so show what the prompt favours by itself.
@@ -51,11 +54,10 @@ class LabelStates:
     normalisers: np.ndarray
 
     @classmethod
-    def read(cls, model: LanguageModel, shots: Pairs, labels: list[str]) -> LabelStates:
-        assert model.decoder is not None
-        cues, _ = _ask(model, Wording(), [(tail, head) for head, tail in shots], labels)
-        heads, _ = _ask(model, Wording(), shots, labels)
-        return cls(unit(heads - heads.mean(axis=0)), cues, model.decoder.normalisers(cues))
+    def read(cls, decoder: Decoder, shots: Pairs, labels: list[str]) -> LabelStates:
+        cues, _ = _ask(decoder, Wording(), [(tail, head) for head, tail in shots], labels)
+        heads, _ = _ask(decoder, Wording(), shots, labels)
+        return cls(unit(heads - heads.mean(axis=0)), cues, decoder.normalisers(cues))
 
     def score(self, tokens: np.ndarray, lifts: np.ndarray) -> dict[str, np.ndarray]:
         recalled = tokens @ self.as_cues.T - self.normalisers
@@ -75,7 +77,7 @@ class Prompt:
 
     @classmethod
     def learn(
-        cls, model: LanguageModel, given: Given, judged: int, writes: bool
+        cls, decoder: Decoder, given: Given, judged: int, writes: bool
     ) -> tuple[Prompt, Said]:
         """The prompt, and what is said of the first examples by a prompt that lacks them."""
         pairs, labels = list(zip(given.heads, given.tails, strict=True)), given.labels
@@ -83,17 +85,17 @@ class Prompt:
         # Without examples, the labels show the form of an answer.
         shots = pairs[:count] or [(label, label) for label in labels[: 3 * SHOTS]]
         others = pairs[count : 2 * count]
-        wording = Wording.best(model, shots, others, given.noun) if writes else Wording()
-        prompt, said = cls._tried(model, wording, shots, labels, heads[count:], writes)
+        wording = Wording.best(decoder, shots, others, given.noun) if writes else Wording()
+        prompt, said = cls._tried(decoder, wording, shots, labels, heads[count:], writes)
         if judged:
-            _, first = cls._tried(model, wording, others, labels, heads[:count], writes)
+            _, first = cls._tried(decoder, wording, others, labels, heads[:count], writes)
             said = first + said
         return prompt, said
 
     @classmethod
     def _tried(
         cls,
-        model: LanguageModel,
+        decoder: Decoder,
         wording: Wording,
         shots: Pairs,
         labels: list[str],
@@ -101,20 +103,22 @@ class Prompt:
         writes: bool,
     ) -> tuple[Prompt, Said]:
         is_worth_reading = 0 < len(labels) <= MOST_LABELS_READ
-        read = LabelStates.read(model, shots, labels) if is_worth_reading else None
+        read = LabelStates.read(decoder, shots, labels) if is_worth_reading else None
         count = len(heads)
-        states, written = _ask(model, wording, shots, heads + BLANKS, writes)
+        states, written = _ask(decoder, wording, shots, heads + BLANKS, writes)
         others = (states.sum(axis=0) - states) / (len(states) - 1)
         prompt = cls(wording, shots, states.mean(axis=0), writes, read)
-        return prompt, prompt._said(model, heads, states[:count], others[:count], written[:count])
+        return prompt, prompt._said(decoder, heads, states[:count], others[:count], written[:count])
 
-    def hear(self, model: LanguageModel, heads: list[str]) -> Said:
-        states, written = _ask(model, self.wording, self.shots, heads, self.writes)
-        return self._said(model, heads, states, np.broadcast_to(self.usual, states.shape), written)
+    def hear(self, decoder: Decoder, heads: list[str]) -> Said:
+        states, written = _ask(decoder, self.wording, self.shots, heads, self.writes)
+        return self._said(
+            decoder, heads, states, np.broadcast_to(self.usual, states.shape), written
+        )
 
     def _said(
         self,
-        model: LanguageModel,
+        decoder: Decoder,
         heads: list[str],
         states: np.ndarray,
         usual: np.ndarray,
@@ -122,23 +126,21 @@ class Prompt:
     ) -> Said:
         if not (self.labels and heads):
             return Said(states, usual, written, {})
-        _, tokens = token_vectors(model, heads)
+        _, tokens = token_vectors(decoder, heads)
         return Said(states, usual, written, self.labels.score(tokens, states - usual))
 
 
-def token_vectors(model: LanguageModel, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def token_vectors(decoder: Decoder, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Of each text's first token, and the mean over its tokens."""
-    assert model.decoder is not None
-    tokens = model.decoder.tokens([f" {clipped(text)}" for text in texts])
-    vectors = [model.decoder.token_vectors(text).astype(float) for text in tokens]
+    tokens = decoder.tokens([f" {clipped(text)}" for text in texts])
+    vectors = [decoder.token_vectors(text).astype(float) for text in tokens]
     return np.array([v[0] for v in vectors]), np.array([v.mean(axis=0) for v in vectors])
 
 
 def _ask(
-    model: LanguageModel, wording: Wording, shots: Pairs, heads: list[str], writes: bool = False
+    decoder: Decoder, wording: Wording, shots: Pairs, heads: list[str], writes: bool = False
 ) -> tuple[np.ndarray, list[dict[str, float]]]:
-    assert model.decoder is not None
     asked = [wording.question(head) for head in heads]
     questions, which = np.unique(np.array(asked, object), return_inverse=True)
-    reply = model.decoder.ask(wording.lines(shots), questions.tolist(), ANSWERS_WRITTEN * writes)
+    reply = decoder.ask(wording.lines(shots), questions.tolist(), ANSWERS_WRITTEN * writes)
     return reply.states[which].astype(float), [reply.written[row] for row in which]

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from semdb import progress
 from semdb.errors import Error
 from semdb.relations.features.hashing import positions
+from semdb.relations.inputs import text_of
 from semdb.relations.streams import as_stream
 from semdb.relations.taught import answers, kept
 from semdb.relations.taught.answers import Remembered
-from semdb.relations.taught.given import TYPES, Given, key_of, text_of
+from semdb.relations.taught.given import Given, key_of
 from semdb.relations.taught.sources import Sources
 from semdb.space.cache import keys_of
 from semdb.space.language import language_model
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
     from semdb.relations.taught.number import NumberModel
 
 # Part of every stored relation's version: raise it when a change alters what is learned.
-RECIPE = 2
+RECIPE = 3
 BATCH = 512
+BLANKS = ("", "-", "--", "?", "n/a", "#n/a")
 
 
 def relation(library: Library, name: str) -> TaughtRelation:
@@ -89,8 +91,10 @@ class TaughtRelation:
         firsts, which = _distinct([heads, *(hints.columns if hints is not None else [])])
         texts = [text_of(head) for head in heads.take(firsts).to_pylist()]
         found = self._answers(texts, None if hints is None else hints.take(firsts))
-        finished = self._numbers(found, level, tolerance) if self.is_numeric else self._typed(found)
-        return finished.take(which)
+        if not self.is_numeric:
+            return answers.as_choices(found, self.given).take(which)
+        doubts = self._remembered().doubts if pc.count(found["blend"]).as_py() else []
+        return answers.as_numbers(found, self.given, doubts, level, tolerance).take(which)
 
     def suggest(self, heads: pa.Array | pa.ChunkedArray, k: int = 10) -> pa.Table:
         """The heads whose answers would teach it most, with the answers that it gives them now."""
@@ -116,7 +120,7 @@ class TaughtRelation:
 
     def _answers(self, texts: list[str], hints: pa.Table | None) -> pa.Table:
         examples = np.array([self._taught.get(key_of(text), -1) for text in texts], int)
-        is_blank = np.array([not text for text in texts], bool)
+        is_blank = np.array([text.lower() in BLANKS for text in texts], bool) & (examples < 0)
         taught, asked = np.flatnonzero(examples >= 0), np.flatnonzero((examples < 0) & ~is_blank)
         parts = [
             answers.taught([self.given.tails[place] for place in examples[taught]], self._schema),
@@ -158,48 +162,13 @@ class TaughtRelation:
             np.where(unknown, len(texts), np.arange(len(texts)))
         )
 
-    def _typed(self, found: pa.Table) -> pa.Table:
-        type = TYPES[self.given.type]
-        for name, wanted in (("value", type), ("candidates", pa.list_(type))):
-            found = found.set_column(found.column_names.index(name), name, found[name].cast(wanted))
-        return found
-
-    def _numbers(self, found: pa.Table, level: float, tolerance: float | None) -> pa.Table:
-        values, spreads = (found[name].to_numpy() for name in ("value", "spread"))
-        taught, estimated = ~found["predicted"].to_numpy(), ~np.isnan(spreads)
-        confidence = np.where(taught, 1.0, np.nan)
-        low, high = np.where(taught, values, np.nan), np.where(taught, values, np.nan)
-        if estimated.any() and (doubt := self._remembered().doubt):
-            if tolerance is None:
-                tolerance = np.ptp(np.quantile(np.array(self.given.tails, float), [0.25, 0.75])) / 4
-            confidence[estimated] = doubt.confidence(spreads[estimated], tolerance)
-            low[estimated], high[estimated] = values[estimated] + doubt.offsets(
-                spreads[estimated], level
-            )
-        if self.given.type == "BIGINT":
-            values, low, high = values.round(), np.floor(low), np.ceil(high)
-
-        def column(numbers: np.ndarray, type: str = self.given.type) -> pa.Array:
-            return pa.array(numbers, mask=np.isnan(numbers)).cast(TYPES[type], safe=False)
-
-        return pa.table(
-            {
-                "value": column(values),
-                "confidence": column(confidence, "DOUBLE"),
-                "evidence": found["evidence"],
-                "low": column(low),
-                "high": column(high),
-                "predicted": found["predicted"],
-            }
-        )
-
     def _remembered(self) -> Remembered:
         entry = f"answers of the relation {self.name}"
         remembered = self._store.get(entry, self._version, Remembered)
         if remembered is None:
             nothing = np.zeros(0, np.uint64), as_stream(self._schema.empty_table())
             remembered = Remembered(
-                getattr(self._model, "doubt", None), self._model.uses_hints, *nothing
+                getattr(self._model, "doubts", []), self._model.uses_hints, *nothing
             )
             self._store.put(entry, self._version, remembered)
         return remembered

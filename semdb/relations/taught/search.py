@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from semdb.relations.taught.candidates import Candidates
-from semdb.relations.taught.texts import Texts, around, unit
+from semdb.relations.taught.texts import Texts, around
 from semdb.space import Space
+from semdb.space.model import unit
 
 MOST_WORDS = 50_000
 WORDS_PROPOSED = 8

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from semdb.relations.features import tokens
 from semdb.space import Space
+from semdb.space.model import unit
 
 BUCKETS = 2**20
 
@@ -56,10 +57,6 @@ class Texts:
 
 def overlap(first: sparse.csr_array, second: sparse.csr_array) -> np.ndarray:
     return (first @ second.T).toarray()
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9)
 
 
 def around(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from semdb.relations.taught.candidates import Candidates
 from semdb.relations.taught.given import key_of
 from semdb.relations.taught.neighbours import Neighbours, Voices
 from semdb.relations.taught.prompt import Said
-from semdb.relations.taught.texts import Texts, around, overlap, unit
+from semdb.relations.taught.texts import Texts, around, overlap
+from semdb.space.model import unit
 
 Scores = dict[str, np.ndarray]
 LOWEST_LOG_CHANCE = -12

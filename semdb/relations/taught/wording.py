@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semdb.space.language import LanguageModel
-
 if TYPE_CHECKING:
     from semdb.space.decoder import Decoder
 
@@ -27,14 +25,12 @@ class Wording:
     between: str = DASH
 
     @classmethod
-    def best(cls, model: LanguageModel, shots: Pairs, others: Pairs, name: str) -> Wording:
+    def best(cls, decoder: Decoder, shots: Pairs, others: Pairs, name: str) -> Wording:
         """The plain list, or "The author of Emma is Jane Austen", whichever fits the examples.
 
         The noun is the relation's name, or one that the model supplies. From a list alone, a
         small model drifts to any related word.
         """
-        decoder = model.decoder
-        assert decoder is not None
         plain = cls()
         if not others:
             return plain
