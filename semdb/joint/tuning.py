@@ -63,8 +63,8 @@ def tune(library: Library, steps: int) -> Tuned:
     if kept:
         space.adopt(tuning)
         library.connection.changed()
-    shares = (float(right.mean()) for right in (before, after, constant))
-    return Tuned(*shares, facts=len(after), kept=kept)
+    was, now, guess = (float(right.mean()) for right in (before, after, constant))
+    return Tuned(was, now, guess, len(after), kept)
 
 
 def _asked(found: list[Quiz]) -> list[np.ndarray]:
