@@ -78,7 +78,7 @@ def read(masked: str) -> Reading:
     clause = _Clause(words, kinds, link, kinds.index(agent), kinds.index("AB"[agent == "A"]))
     stance, markers = clause.stance()
     modifiers = clause.modifiers()
-    places = [link, clause.agent, clause.patient, *markers, *modifiers]
+    places = [link, clause.agent, clause.patient, *markers, *modifiers, *clause.deeds()]
     places += [at for at in clause.claimants() if at is not None]
     return Reading(
         wording=" ".join(w.text for w in words[min(places) : max(places) + 1]).replace(" ,", ","),
@@ -143,6 +143,11 @@ class _Clause:
             self._after(self.patient, "w?[xh]*([vu](?!b)|i)") if is_joined else None,
         )
 
+    def deeds(self) -> list[int]:
+        """Unknown words that may take the agent away, as in "banning A cut B"."""
+        found = [self._before(self.agent, "([uw])"), self._after(self.agent, "h?i?(u)(?=$|,)")]
+        return [at for at in found if at is not None and is_unknown_deed(self.words[at])]
+
     def doubts(self) -> tuple[float, ...]:
         """In the order of `DOUBTS`."""
         first, kind = min(self.agent, self.patient), self.kinds[self.link]
@@ -157,7 +162,6 @@ class _Clause:
         is_verb = kind in "vguw" and first < self.link
         as_object, as_modifier, as_subject = self.claimants()
         circumstance = (r"[wE][^kc]*[pa]w*$", to_patient) if is_active else ("^pw*$", to_agent)
-        deeds = [self._before(self.agent, "([uw])"), self._after(self.agent, "h?i?(u)(?=$|,)")]
         signs = (
             "c" in both,
             is_verb and re.search("[kct,]w*E[wihxt]*$|E,?t[ihx]*$", subject),
@@ -168,7 +172,7 @@ class _Clause:
             "A=B" in self.kinds,
             kind in "nj" and len(both) > 2,
             is_valuing(self.words[self.link]),
-            any(is_unknown_deed(self.words[at]) for at in deeds if at is not None),
+            self.deeds(),
         )
         return (
             math.log1p(len(re.sub("[ihxbaAB]", "", to_agent))),
