@@ -172,3 +172,11 @@ def test_an_argument_may_begin_with_a_dash():
     run("load", "g.duckdb", "t.csv")
     run("sql", "g.duckdb", "-- a copy\nCREATE TABLE u AS SELECT id, PREDICT(grade) FROM t")
     assert "12 cells of u are empty again" in run("undo", "g.duckdb", "-1").stdout
+
+
+@pytest.mark.parametrize(("format", "shown"), [("csv", "Łódź".encode()), ("table", rb"\u0141")])
+def test_letters_that_the_code_page_lacks_are_printed(monkeypatch, format, shown):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    command = ["-m", "semdb", "sql", ":memory:", "SELECT 'Łódź'", "--format", format]
+    assert shown in subprocess.check_output([sys.executable, *command])

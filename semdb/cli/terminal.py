@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 class Program(click.Group):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        """As a process of its own, it need not search the imported libraries for garbage."""
-        gc.set_threshold(50_000)
+        """As a process of its own."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        gc.set_threshold(50_000)  # the imported libraries need no search for garbage
         try:
             return super().__call__(*arguments, **options)
         finally:
@@ -52,7 +55,8 @@ def show(result: Result, format: str, most: int | None = None) -> None:
     if result.reading:
         note(f"Read as: {result.reading}")
     text = export.as_csv(result) if format == "csv" else export.as_json(result)
-    click.echo(_safe(text) if sys.stdout.isatty() else text, nl=False, color=True)
+    # For another program it is UTF-8, whatever the system's code page.
+    click.echo(_safe(text) if sys.stdout.isatty() else text.encode(), nl=False)
 
 
 def show_reports(reports: list[Report], format: str) -> None:
