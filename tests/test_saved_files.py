@@ -474,3 +474,12 @@ def test_sorting_a_filled_sheet_takes_the_confidence_along(save):
     table = sheet.tables["Towers"]
     assert sheet.auto_filter.ref == table.ref == table.autoFilter.ref == "A3:D5"
     assert table.column_names == ["id", "<x>", "y", "<x>_confidence"]
+
+
+def test_a_unit_that_every_cell_has_is_noted_and_written_back(save, caplog):
+    path = save(column_file(["1,5 m²", "20 m²", ""]))
+    assert read(path, decimal=",")[1] == [(0, 1.5), (1, 20), (2, None)]
+    assert "in m²" in caplog.text
+    assert '"7.5 kg"' in fill(save(column_file(["1.5 kg", "20 kg", ""])), "x", 2, 7.5).read_text()
+    for cells in (["5 m", "5 mm"], ["5 kg", "5"], ["100m", "200m"]):
+        assert [x for _, x in read(save(column_file(cells)))[1]] == cells

@@ -14,7 +14,7 @@ from semdb.errors import Error
 from semdb.tables.sources import arrays
 from semdb.tables.sources.cells import gaps
 from semdb.tables.sources.cells.dates import DateStyle, is_dotted, read_dates
-from semdb.tables.sources.cells.numbers import NumberStyle, read_numbers
+from semdb.tables.sources.cells.numbers import NumberStyle, read_numbers, shared_unit
 from semdb.tables.sources.incoming import Incoming
 from semdb.tables.sources.options import ReadOptions
 
@@ -142,7 +142,7 @@ def _read(name: str, written: pa.ChunkedArray) -> TypedColumn:
         for kind, reader in _READERS.items():
             if readings := reader(cells):
                 found = gaps.placeholders(name, trimmed, absent)
-                return TypedColumn(readings, kind, examples, found, _merged_codes(name, examples))
+                return TypedColumn(readings, kind, examples, found, _unsaid(name, examples))
     return replace(_as_text(name, written), note=_stray_word(name, cells, examples))
 
 
@@ -182,8 +182,10 @@ def _stray_word(name: str, cells: pa.ChunkedArray, examples: pa.ChunkedArray) ->
     return f"{name} is kept as text, as its row {row + 1} has {cells[row].as_py()[:60]!r}."
 
 
-def _merged_codes(name: str, examples: pa.ChunkedArray) -> str | None:
-    """As codes, 1.1 and 1.10 are two. No program writes one number both ways."""
+def _unsaid(name: str, examples: pa.ChunkedArray) -> str | None:
+    """What the cells say and their numbers do not: a unit, or that 1.1 and 1.10 are two codes."""
+    if unit := shared_unit(examples):
+        return f"{name} is read as numbers, in {unit.strip()}."
     written = {cell for cell in examples.unique().to_pylist() if "." in cell}
     if not (twin := min((cell for cell in written if f"{cell}0" in written), default=None)):
         return None

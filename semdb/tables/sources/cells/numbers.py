@@ -1,4 +1,4 @@
-"""Numbers as people write them: `1.234,50 €`, `(12)`, `7%`."""
+"""Numbers as people write them: `1.234,50 €`, `(12)`, `7%`, `3 kg`."""
 
 import math
 import re
@@ -13,6 +13,8 @@ from semdb.tables.sources.arrays import all_match, any_match
 _SPACE = " \u00a0\u202f"
 _MINUS = "\u2212"
 _CURRENCY = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|kr|zł|Kč)"
+# Without the space, 100m and 3g are more likely names.
+_MEASURE = re.compile(r"( ([mck]?m|[mk]?g|m[lL]|ft|lbs?|ha|m[²³]|mph|km/h|k?V|[kM]?Wh?)| ?°[CF])$")
 # A leading zero, or more digits than the type holds exactly, marks an identifier.
 _INTEGER = "-?(?:0|[1-9][0-9]{0,17})"
 _WHOLE = "(?:0|[1-9][0-9]{0,14})"
@@ -42,6 +44,8 @@ _DRESSED = {mark: _dressed(mark) for mark in ".,"}
 
 def read_numbers(cells: pa.ChunkedArray) -> dict[str | None, pa.ChunkedArray]:
     """The column under each decimal mark that fits it, or under None if the mark is no matter."""
+    if unit := shared_unit(cells):
+        cells = pc.utf8_slice_codeunits(cells, 0, -len(unit))
     if all_match(cells, _INTEGER):
         return {None: cells.cast(pa.int64())}
     readings: dict[str | None, pa.ChunkedArray] = {}
@@ -53,6 +57,12 @@ def read_numbers(cells: pa.ChunkedArray) -> dict[str | None, pa.ChunkedArray]:
     if len(readings) == 2 and readings["."].equals(readings[","]):
         return {None: readings["."]}
     return readings
+
+
+def shared_unit(cells: pa.ChunkedArray) -> str:
+    """The unit of measure in which every cell ends, if there is one."""
+    found = _MEASURE.search(pc.first(cells).as_py())
+    return found[0] if found and pc.all(pc.ends_with(cells, found[0])).as_py() else ""
 
 
 def _of_one_unit(cells: pa.ChunkedArray) -> bool:
