@@ -1,5 +1,7 @@
 """Köppen classes in plain words. A class sums up the seasons; it does not measure rainfall."""
 
+from functools import cache
+
 from semdb.world.words import fold, lists
 
 CLIMATE_FACTS = ("climate", "climate_group", "koppen", "weather")
@@ -17,18 +19,27 @@ def described(fact: str) -> dict[str, str]:
 def climates_meant(word: str) -> set[str]:
     """The Köppen classes that a word such as "rainy" stands for; empty if it names no climate."""
     key = fold(word).removesuffix(" climate").removesuffix(" weather")
-    for meaning in lists()["meanings"]:
-        if key in map(fold, meaning["words"]):
-            return {code for code in lists()["classes"] if code.startswith((*meaning["classes"],))}
-    return {code for code, name in described("climate").items() if key in (fold(name), fold(code))}
+    return set(_meanings().get(key, ("", ()))[1])
 
 
 def words_for(fact: str, value: str) -> list[str]:
     """The words true of every class with this value, the most specific first."""
     classes = {code for code, name in described(fact).items() if name == value}
-    if not classes:
-        return []
-    words = [word for meaning in lists()["meanings"] for word in meaning["words"]]
-    words += [*described("climate").values(), *described("koppen")]
-    meant = {word: climates_meant(word) for word in words}
-    return sorted((w for w in meant if classes <= meant[w]), key=lambda word: len(meant[word]))
+    fitting = (meaning for meaning in _meanings().values() if classes and classes <= meaning[1])
+    return [word for word, _ in sorted(fitting, key=lambda meaning: len(meaning[1]))]
+
+
+@cache
+def _meanings() -> dict[str, tuple[str, set[str]]]:
+    """Each word and its classes, by its folded form: plain words, then climates, then codes."""
+    meant = [
+        (word, {code for code in lists()["classes"] if code.startswith((*meaning["classes"],))})
+        for meaning in lists()["meanings"]
+        for word in meaning["words"]
+    ]
+    for names in (described("climate"), described("koppen")):
+        meant += [(name, {c for c in names if names[c] == name}) for name in names.values()]
+    meanings: dict[str, tuple[str, set[str]]] = {}
+    for word, classes in meant:
+        meanings.setdefault(fold(word), (word, classes))
+    return meanings
