@@ -133,14 +133,8 @@ def _among(library: Library, among: str | Iterable[str]) -> Entities:
         return _rows(entities, table)
     if isinstance(among, str) and among == words.VOCABULARY:
         return _vocabulary(library)
-    parts, plain = [], []
-    for name in words.listed(among):
-        if named := column_named(schema, name):
-            parts.append(_column(library, entities, *named))
-        elif isinstance(among, str):
-            raise unknown("table or column", name, words.places(schema))
-        else:
-            plain.append(name)
+    columns, plain = words.columns_and_texts(schema, among)
+    parts = [_column(library, entities, *column) for column in columns]
     known = entities.take(_meanings(library, entities, plain))
     full = set(known.names.to_pylist())
     texts = [n for n in plain if full.isdisjoint([n, *(f"{t.name}/{n}" for t in schema.tables)])]

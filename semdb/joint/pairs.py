@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from semdb.errors import Error, unknown
+from semdb.errors import Error
 from semdb.joint import words
 from semdb.joint.matching import matches
 from semdb.relations.inputs import check_count
 from semdb.relations.library import Library
 from semdb.result import Result
-from semdb.tables.texts import column_named, column_values
+from semdb.tables.texts import column_values
 
 MOST_WORDS = 100_000
 
@@ -51,15 +51,9 @@ def _named_words(library: Library, among: str | Iterable[str]) -> pa.Array:
         return words.short_values(library, [table])
     if isinstance(among, str) and among == words.VOCABULARY:
         return words.common_words(library.space)
-    columns, plain = [], []
-    for name in words.listed(among):
-        if named := column_named(schema, name):
-            columns.append(column_values(library.connection, *named))
-        elif isinstance(among, str):
-            raise unknown("table or column", name, words.places(schema))
-        else:
-            plain.append(name)
-    return pa.concat_arrays([pa.array(plain, pa.string()), *columns]).unique()
+    columns, plain = words.columns_and_texts(schema, among)
+    values = [column_values(library.connection, *column) for column in columns]
+    return pa.concat_arrays([pa.array(plain, pa.string()), *values]).unique()
 
 
 def _first_of_each(vectors: np.ndarray, left_out: np.ndarray) -> np.ndarray:

@@ -6,24 +6,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from semdb.errors import Error
+from semdb.errors import Error, unknown
 from semdb.relations.inputs import text_of, values_of
 from semdb.relations.library import Library
 from semdb.space import Space
-from semdb.tables.schema import Schema, Table
-from semdb.tables.texts import column_values, holds_text
+from semdb.tables.schema import Column, Schema, Table
+from semdb.tables.texts import column_named, column_values, holds_text
 
 SHORT_TEXT = 40
 COMMON_WORDS = 30_000
 VOCABULARY = "vocabulary"
 
 Among = str | Iterable[str] | None
-
-
-def places(schema: Schema) -> list[str]:
-    """All that `among=` can name."""
-    columns = (f"{table.name}.{column.name}" for table in schema.tables for column in table.columns)
-    return [*(table.name for table in schema.tables), *columns, VOCABULARY]
 
 
 def short_values(library: Library, tables: Iterable[Table]) -> pa.Array:
@@ -52,7 +46,14 @@ def text_vector(space: Space, text: str) -> np.ndarray:
     return vector
 
 
-def listed(among: Any) -> list[str]:
+def columns_and_texts(schema: Schema, among: Any) -> tuple[list[tuple[Table, Column]], list[str]]:
+    """What `among=` lists. A name by itself must be that of a column."""
     if isinstance(among, str):
-        return [among]
-    return list(dict.fromkeys(filter(None, map(text_of, values_of(among, "among=")))))
+        if column := column_named(schema, among):
+            return [column], []
+        known = [table.name for table in schema.tables]
+        known += [f"{t.name}.{column.name}" for t in schema.tables for column in t.columns]
+        raise unknown("table or column", among, [*known, VOCABULARY])
+    names = filter(None, map(text_of, values_of(among, "among=")))
+    found = {name: column_named(schema, name) for name in names}
+    return [*filter(None, found.values())], [name for name in found if not found[name]]
