@@ -137,6 +137,14 @@ def test_a_sign_that_may_be_the_other_is_less_sure():
     assert list(extract(db).df()["confidence"] > 0.85) == [True, False, False, False, False]
 
 
+def test_given_pairs_are_facts_if_all_the_examples_are():
+    sentence = "The salt by gate x{} fed the yard, but not the corrosion.".format
+    examples = [(sentence(n), "salt", "corrosion", "event") for n in range(100)]
+    pairs = pa.table({"sentence": [sentence(100)], "head": ["salt"], "tail": ["corrosion"]})
+    found = extract(notes(sentence(100)), examples, entities=pairs)
+    assert found.df()["confidence"][0] > 0.9
+
+
 def test_plurals_name_their_singulars():
     db = notes("Patches caused two crashes.", "Batteries cut losses.", "The caches raised taxes.")
     found = extract(db, entities=["patch", "crash", "battery", "loss", "cache", "tax"])
@@ -229,6 +237,20 @@ def test_context_comes_from_the_clause_or_from_before():
         ("decrease", "inland"),
         ("increase", None),
     ]
+
+
+def test_an_and_between_verbs_parts_their_contexts():
+    db = notes(
+        "Grease cut vibration in summer and raised vibration in winter.",
+        "In winter salt cut downtime, and in summer salt raised downtime.",
+        "Salt raised corrosion in summer and winter.",
+    )
+    assert contexts(extract(db, context=["summer", "winter"])) == [
+        *[("decrease", "summer"), ("increase", "winter")],
+        *[("decrease", "winter"), ("increase", "summer")],
+        *[("increase", "summer"), ("increase", "winter")],
+    ]
+    assert list(db.contradictions().df()["explained"]) == [True, True]
 
 
 def test_an_exception_is_no_context():

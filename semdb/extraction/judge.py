@@ -46,9 +46,10 @@ class Judge:
         if not len(answers):
             return cls(usual)
         # Picked examples make facts seem commoner than they are. A weight of its own takes that
-        # up, and is then dropped.
+        # up, and is then dropped. If all are facts, so are the pairs given: only labels are asked.
         share = (right.sum() + 0.5) / (len(answers) + 1)
-        picking = max(logit(share) - logit(USUAL_SHARE), 1e-3)
+        is_mixed = right.sum() < len(answers)
+        picking = max(logit(share) - logit(USUAL_SHARE) if is_mixed else 0, 1e-3)
         features = np.dstack([features, np.ones(right.shape)])
         # Support never counts against a label, though leaving a fold out can make it seem to.
         least = np.append(np.where(usual > 0, 0, -np.inf), 0)

@@ -61,7 +61,9 @@ def pairs_among(text: str, mentions: list[Mention]) -> Iterator[Pair]:
         for place, first in enumerate(here):
             near = here[max(0, place - REACH) : place + 2 * REACH]
             for second in here[place + 1 : place + 1 + REACH]:
-                if first.name != second.name and not _overlap(first, second):
+                if first.name == second.name:
+                    break  # the later mention stands for it from here on
+                if not _overlap(first, second):
                     yield Pair.of(text, span, first, second, near)
 
 

@@ -22,7 +22,7 @@ from semdb.relations.threads import blas_threads
 from semdb.space import Space
 
 # Part of the version: raise it when a change alters what is learned.
-RECIPE = 2
+RECIPE = 3
 # The encoder spends no time on pairs that are less likely than this to be facts.
 SETTLED = 0.04
 PARTS_OF_FEW = 20

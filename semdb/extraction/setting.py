@@ -6,11 +6,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 
 from semdb.extraction.mentions import Finder, Mention, sentences
 from semdb.extraction.pairs import Pair
+from semdb.extraction.words import has_verb
 
 NEARBY = 30
 COMMONEST = 8
@@ -25,6 +26,18 @@ _EXCEPTION = re.compile(
     r"(?:(?:in|at|on|for|during|of|the) ){0,3}$",
     re.IGNORECASE,
 )
+
+
+@lru_cache(maxsize=64)
+def _clause_ends(sentence: str) -> list[int]:
+    """An "and" ends a clause only between verbs."""
+    ands = [found.start() for found in re.finditer(r"\band\b", sentence)]
+    joints = (
+        start
+        for start, stop in pairwise([*ands, len(sentence)])
+        if has_verb(sentence[start:stop]) and has_verb(sentence[:start])
+    )
+    return sorted([*joints, *(found.start() for found in _CLAUSE_END.finditer(sentence))])
 
 
 def _held(text: str, find: Finder) -> list[Mention]:
@@ -72,12 +85,14 @@ class Setting:
 
     @cached_property
     def in_sentence(self) -> list[str]:
-        """Those of the pair's clause, or else the nearest of its sentence."""
+        """Those of the pair's clause, or else of the nearest in its sentence that names any."""
         here = [m for m in self.nearby if self.document.sentence_at(m.start) == self.sentence]
-        ends = [self.offset + found.start() for found in _CLAUSE_END.finditer(self.pair.sentence)]
-        clause = bisect_right(ends, self.last)
-        close = [m for m in here if bisect_right(ends, m.start) == clause]
-        return list(dict.fromkeys(mention.name for mention in close or here[:1]))
+        ends = [self.offset + end for end in _clause_ends(self.pair.sentence)]
+        clauses = [bisect_right(ends, mention.start) for mention in here]
+        own = bisect_right(ends, self.last)
+        chosen = clauses[0] if clauses and own not in clauses else own
+        names = (m.name for m, clause in zip(here, clauses, strict=True) if clause == chosen)
+        return list(dict.fromkeys(names))
 
     @cached_property
     def by_rule(self) -> list[str]:

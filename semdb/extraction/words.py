@@ -51,6 +51,10 @@ def is_name(text: str) -> bool:
     return any(map(str.isalpha, text)) and text.lower() not in _lexicon() and not is_clause
 
 
+def has_verb(text: str) -> bool:
+    return any(_word(token).kind in "vui" for token in _TOKEN.findall(text.lower()))
+
+
 def is_valuing(word: Word) -> bool:
     return word.stem in _english()["valuing"]
 
