@@ -1,6 +1,6 @@
 """Teach semdb relations from 20 pairs each, and score it on up to 200 others.
 
-    python benchmarks/pairs.py DATA [listed|open|labels|capitals|numbers|speed ...] [--seed N]
+    python benchmarks/pairs.py DATA [listed|open|labels|two|capitals|numbers|speed ...] [--seed N]
 
 DATA holds `pairs/`, with CSV files of head and tail, and `vectors/`. The `grounded` relations
 come from the same reference tables that semdb links to, so they test the linking of names and
@@ -142,6 +142,7 @@ PARTS = {
     "listed": partial(relations, listed=True),
     "open": relations,
     "labels": partial(relations, listed=True, examples=0),
+    "two": partial(relations, listed=True, examples=2),
     "capitals": capitals,
     "numbers": numbers,
     "speed": speed,
