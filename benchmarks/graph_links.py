@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 import torch  # noqa: F401  (the peer's time leaves imports out too)
 from fill_semdb import calibration_error
-from graph_queries import triples
+from graph_shapes import triples
 
 import semdb
 from semdb.graph import learning

@@ -1,11 +1,15 @@
-"""MATCH on graphs with edges held out: the query shapes of CoDEx-S, and the ESR2 question.
+"""MATCH on graphs with edges held out: its ranking, its confidence, and the ESR2 question's time.
 
-    python benchmarks/graph_queries.py DATA [shapes] [esr2] [--valid] [--queries 200]
+    python benchmarks/graph_queries.py DATA [shapes] [confidence] [esr2] [--valid] [--queries 200]
 
 DATA/graphs holds codex-s and hetionet_side_effects. The recorded edges are train.tsv and valid.tsv,
-and test.tsv is held out; with --valid they are train.tsv, and valid.tsv is held out. Queries are
-sampled backwards from an answer, and kept if 1 to 100 answers need a held-out edge. Only those
-answers count, each ranked among the entities that are no answer, with ties against the engine.
+and test.tsv is held out; with --valid they are train.tsv, and valid.tsv is held out.
+
+shapes: queries are kept if 1 to 100 answers need a held-out edge. Only those answers count, each
+ranked among the entities that are no answer, with ties against the engine.
+
+confidence: queries of two hops or more are drawn from the recorded edges alone, as by a user who
+cannot know where the gaps are. The best predicted answer is right if held-out edges make it so.
 """
 
 import argparse
@@ -13,119 +17,36 @@ import random
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Iterable
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
+from fill_semdb import calibration_error
+from graph_shapes import ONE, SHAPES, Tails, Triples, answers, as_match, sampled, tails_of, triples
 
 import semdb
 from semdb.graph import links
 
-# "e" is an anchor, ("p", shape) a projection, and ("i", ...) and ("u", ...) join shapes.
-ONE = ("p", "e")
-SHAPES = {
-    "1p": ONE,
-    "2p": ("p", ONE),
-    "3p": ("p", ("p", ONE)),
-    "2i": ("i", ONE, ONE),
-    "3i": ("i", ONE, ONE, ONE),
-    "pi": ("i", ("p", ONE), ONE),
-    "ip": ("p", ("i", ONE, ONE)),
-    "2u": ("u", ONE, ONE),
-    "up": ("p", ("u", ONE, ONE)),
-}
 MOST_HARD = 100
 ESR2_IN_ENGLISH = "Which drugs cause shortness of breath and treat a disease associated with ESR2?"
 ESR2 = """
 MATCH ({name: 'ESR2'})<-[:associates]-(disease)<-[:treats]-(drug)-[:causes]->({name: 'Dyspnoea'})
 RETURN drug, CONFIDENCE(drug) LIMIT 10"""
 
-Triples = list[list[str]]
-Tails = dict[tuple[str, str, bool], set[str]]
-"""By head, relation, and whether it is followed backwards."""
 Scores = Callable[[tuple], dict[str, float]]
 
 
-def triples(*files: Path) -> Triples:
-    return [line.split("\t") for file in files for line in file.read_text().splitlines()]
-
-
-def tails_of(edges: Triples) -> Tails:
-    tails: Tails = defaultdict(set)
-    for head, relation, tail in edges:
-        tails[head, relation, False].add(tail)
-        tails[tail, relation, True].add(head)
-    return tails
-
-
-def answers(tails: Tails, query: tuple) -> set[str]:
-    kind, *parts = query
-    if kind == "e":
-        return set(parts)
-    if kind == "p":
-        return set().union(*(tails.get((e, *parts[1:]), ()) for e in answers(tails, parts[0])))
-    return (set.intersection if kind == "i" else set.union)(*(answers(tails, p) for p in parts))
-
-
-def sampled(recorded: Tails, whole: Tails, shape: tuple, wanted: int) -> list[tuple]:
+def with_gaps(recorded: Tails, whole: Tails, shape: tuple, wanted: int) -> list[tuple]:
     """Each is a query, its answers, and those of them that need a held-out edge."""
-    draw, into = random.Random(0), defaultdict(lambda: defaultdict(list))
-    for (head, relation, backwards), tails in sorted(whole.items()):
-        for tail in sorted(tails):
-            into[tail][relation, backwards].append(head)
-
-    def ending_in(entity: str, shape: tuple | str, onward: tuple | None = None) -> tuple:
-        if shape == "e":
-            return "e", entity
-        if shape[0] == "p":
-            relation, backwards = step = draw.choice(list(into[entity]))
-            if onward == (relation, not backwards):
-                raise LookupError  # straight back, as in "the citizens of her country"
-            return "p", ending_in(draw.choice(into[entity][step]), shape[1], step), *step
-        parts = [ending_in(entity, part, onward) for part in shape[1:]]
-        if len(set(parts)) < len(parts):
-            raise LookupError
-        return shape[0], *parts
-
-    found, entities = {}, sorted(into)
+    queries: Iterable[tuple] = sampled(whole, shape)
     if shape == ONE:  # as is usual, from all that have a held-out edge
         asked = [key for key in sorted(whole) if whole[key] - recorded.get(key, set())]
-        for head, *step in draw.sample(asked, min(wanted, len(asked))):
-            every = answers(whole, query := ("p", ("e", head), *step))
-            found[query] = query, every, every - answers(recorded, query)
-        return list(found.values())
-    while len(found) < wanted:
-        try:
-            query = ending_in(draw.choice(entities), shape)
-        except LookupError:
-            continue
-        every = answers(whole, query)
-        if 0 < len(hard := every - answers(recorded, query)) <= MOST_HARD:
-            found[query] = query, every, hard
-    return list(found.values())
-
-
-def as_match(query: tuple) -> str:
-    paths, conditions, numbers = [], [], count()
-
-    def hop(query: tuple, end: str) -> str:
-        _, inner, relation, backwards = query
-        start = f"{{id: '{inner[1]}'}}" if inner[0] == "e" else f"v{next(numbers)}"
-        if inner[0] != "e":
-            bind(inner, start)
-        return f"({start}){'<' * backwards}-[:{relation}]-{'>' * (not backwards)}({end})"
-
-    def bind(query: tuple, name: str) -> None:
-        if query[0] == "u":
-            paths.append(f"({name})")
-            conditions.append(" OR ".join(hop(part, name) for part in query[1:]))
-        else:
-            paths.extend([hop(part, name) for part in (query[1:] if query[0] == "i" else [query])])
-
-    bind(query, "x")
-    where = f"WHERE {conditions[0]}" if conditions else ""
-    return f"MATCH {', '.join(paths)} {where} RETURN x, CONFIDENCE(x) WITH CONFIDENCE 0"
+        drawn = random.Random(0).sample(asked, min(wanted, len(asked)))
+        queries = [("p", ("e", head), *step) for head, *step in drawn]
+    every = ((query, answers(whole, query)) for query in queries)
+    found = ((query, ends, ends - answers(recorded, query)) for query, ends in every)
+    return list(islice((each for each in found if 0 < len(each[2]) <= MOST_HARD), wanted))
 
 
 def composed_transe(edges: Triples) -> Scores:
@@ -169,24 +90,27 @@ def measured(scores: Scores, queries: list[tuple], entities: set[str]) -> tuple[
     return float(np.mean(ranks)), bests
 
 
-def calibration_error(bests: list) -> float:
-    chances, right = np.array(bests).T
-    bins = np.minimum(chances * 10, 9).astype(int)
-    return np.abs(np.bincount(bins, chances - right)).sum() / len(bests)
+def files_of(options: argparse.Namespace, graph: str) -> tuple[list[Path], Path]:
+    """Those that are recorded, and the one held out."""
+    names = ("train", "valid", "test")[: 3 - options.valid]
+    *known, held = [options.data / "graphs" / graph / f"{name}.tsv" for name in names]
+    return known, held
 
 
-def connected(options: argparse.Namespace, name: str) -> semdb.Database:
-    split = "valid" if options.valid else "test"
-    return semdb.connect(store=options.keep and options.keep / f"{name}-{split}.h5")
+def learned(options: argparse.Namespace, graph: str, engine: str) -> semdb.Database:
+    known, held = files_of(options, graph)
+    db = semdb.connect(store=options.keep and options.keep / f"{graph}-{engine}-{held.stem}.h5")
+    db.load(known, triples=True)
+    db.learn_graph(None if engine == "default" else engine)
+    return db
 
 
 def shapes(options: argparse.Namespace) -> None:
-    folder = options.data / "graphs" / "codex-s"
-    *known, held = [folder / f"{n}.tsv" for n in ("train", "valid", "test")][: 3 - options.valid]
+    known, held = files_of(options, "codex-s")
     edges = triples(*known)
     recorded, whole = tails_of(edges), tails_of(edges + triples(held))
     entities = {entity for entity, *_ in whole}
-    queries = {n: sampled(recorded, whole, s, options.queries) for n, s in SHAPES.items()}
+    queries = {n: with_gaps(recorded, whole, s, options.queries) for n, s in SHAPES.items()}
     print(f"{'':10}", *(f"{name:>5}" for name in [*SHAPES, "mean"]), " calibration  training")
     means = {}
     for engine in options.engines:
@@ -194,9 +118,7 @@ def shapes(options: argparse.Namespace) -> None:
         if engine == "transe":
             scores = composed_transe(edges)
         else:
-            db = connected(options, f"codex-{engine}")
-            db.load(known, triples=True)
-            db.learn_graph(None if engine == "default" else engine)
+            db = learned(options, "codex-s", engine)
 
             def scores(query: tuple, db: semdb.Database = db) -> dict[str, float]:
                 return dict(db.sql(as_match(query)).fetchall())
@@ -204,15 +126,38 @@ def shapes(options: argparse.Namespace) -> None:
         spent = time.process_time() - began
         mrrs, bests = zip(*(measured(scores, q, entities) for q in queries.values()), strict=True)
         means[engine], every = np.mean(mrrs), [best for part in bests for best in part]
-        error = "" if engine == "transe" else f"{calibration_error(every):.3f}"
+        error = "" if engine == "transe" else f"{calibration_error(*np.array(every).T):.3f}"
         figures = (f"{mrr:.3f}" for mrr in [*mrrs, means[engine]])
         print(f"{engine:10}", *figures, f"{error:>12}  {spent:.0f} CPU s", flush=True)
     if {"default", "query2box"} <= means.keys():
         print(f"default / query2box: {means['default'] / means['query2box']:.2f}")
 
 
+def confidence(options: argparse.Namespace) -> None:
+    print("| Graph | Engine | Error | Below 0.3 | 0.3 to 0.6 | 0.6 to 0.8 | 0.8 or more |")
+    for graph, engine in product(options.graphs, options.engines):
+        if engine == "transe":
+            continue
+        known, held = files_of(options, graph)
+        recorded, whole = tails_of(triples(*known)), tails_of(triples(*known, held))
+        db, bests = learned(options, graph, engine), []
+        for shape in [shape for shape in SHAPES.values() if shape != ONE]:
+            for query in islice(sampled(recorded, shape), options.queries):
+                best = db.sql(f"{as_match(query)} LIMIT 1")
+                bests += [(chance, name in answers(whole, query)) for name, chance in best]
+        chances, right = np.array(bests).T
+        bands = (np.digitize(chances, [0.3, 0.6, 0.8]) == band for band in range(4))
+        cells = (
+            f"{chances[b].mean():.2f}: {right[b].mean():.2f} of {b.sum()}" if b.any() else ""
+            for b in bands
+        )
+        error = f"{calibration_error(chances, right):.3f}"
+        print("|", " | ".join([graph, engine, error, *cells]), "|", flush=True)
+
+
 def esr2(options: argparse.Namespace) -> None:
-    folder, db = options.data / "graphs" / "hetionet_side_effects", connected(options, "hetionet")
+    folder = options.data / "graphs" / "hetionet_side_effects"
+    db = semdb.connect(store=options.keep and options.keep / "esr2.h5")
     db.load(folder / "train.tsv", triples=True, labels=folder / "entity_labels.tsv")
     print(db.learn_graph(seconds=options.seconds))
     # Recorded answers may fill the first, and never fill the second.
@@ -229,14 +174,16 @@ def esr2(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (shapes, confidence, esr2)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", choices=["shapes", "esr2"])
+    parser.add_argument("parts", nargs="*", choices=parts)
     parser.add_argument("--valid", action="store_true")
     parser.add_argument("--queries", type=int, default=200, help="of each shape")
     parser.add_argument("--engines", nargs="+", default=["default", "query2box", "transe"])
+    parser.add_argument("--graphs", nargs="+", default=["codex-s"], help="for confidence")
     parser.add_argument("--seconds", type=float, help="to learn hetionet in")
     parser.add_argument("--keep", type=Path, help="a folder for what is learned")
     arguments = parser.parse_args()
-    for part in arguments.parts or ["shapes", "esr2"]:
-        {"shapes": shapes, "esr2": esr2}[part](arguments)
+    for part in arguments.parts or parts:
+        parts[part](arguments)

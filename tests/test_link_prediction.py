@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-import semdb
 from semdb.graph.links import MODELS, Edges, Predictor, extended, learn
 from semdb.store import Store
 
@@ -89,41 +88,59 @@ def test_confidence_is_calibrated_on_missing_links(society, predictor):
 
 
 @pytest.mark.parametrize("relation", [LIVES_IN, CITIZEN_OF, MARRIED_TO])
-def test_a_head_with_its_only_tail_gives_others_almost_nothing(society, predictor, relation):
-    assert best_unrecorded(predictor, of(society[0], relation).heads, relation)[1].max() < 0.05
+def test_a_head_with_its_only_tail_gets_no_other(society, predictor, relation):
+    full = of(society[0], relation).heads
+    assert not best_unrecorded(predictor, full, relation)[1].any()
+    from_tails = predictor.chances(np.arange(len(KINDS)), relation + 5)[:, full]
+    assert np.isin(from_tails, [0, 1]).all()
 
 
-def test_only_the_kinds_seen_at_each_end_have_a_chance(predictor):
+def test_a_head_met_in_passing_is_not_suspected_of_a_gap(society, predictor):
+    whole = np.setdiff1d(people, of(society[1], MEMBER_OF).heads)
+    asked, passed = (predictor.chances(whole, MEMBER_OF, suspected) for suspected in (True, False))
+    assert passed[passed < 1].sum() < 0.5 * asked[asked < 1].sum()
+    # A gap that shows is found all the same.
+    missing = of(society[1], CITIZEN_OF)
+    found = predictor.chances(missing.heads, CITIZEN_OF, False)
+    assert np.median(found[np.arange(len(missing)), missing.tails]) > 0.6
+
+
+def test_only_the_kinds_seen_at_each_end_have_a_chance(society, predictor):
     assert not predictor.chances(towns, CITIZEN_OF).any()
-    chances = predictor.chances(people, CITIZEN_OF)
+    chances = predictor.chances(of(society[1], CITIZEN_OF).heads, CITIZEN_OF)
     assert chances[:, countries].all()
     assert not np.delete(chances, countries, axis=1).any()
 
 
 def test_chances_have_no_ties_and_do_not_depend_on_the_other_heads(predictor):
-    together = predictor.chances(people, MARRIED_TO)
-    alone = predictor.chances(people[[77]], MARRIED_TO)[0]
-    np.testing.assert_allclose(alone, together[77], rtol=1e-3)
-    assert len(np.unique(alone[people])) > 0.98 * PEOPLE
+    together = predictor.chances(clubs, MEMBER_OF + 5)
+    alone = predictor.chances(clubs[[7]], MEMBER_OF + 5)[0]
+    np.testing.assert_allclose(alone, together[7], rtol=1e-3)
+    guessed = alone[(alone > 0) & (alone < 1)]
+    assert len(np.unique(guessed)) > 0.98 * len(guessed) > 40
     assert predictor.chances(people[:0], MARRIED_TO).shape == (0, len(KINDS))
 
 
 def test_a_reason_is_a_path_of_recorded_edges(society, predictor):
     recorded, missing = as_set(society[0]), of(society[1], CITIZEN_OF)
     housed = missing.only(np.isin(missing.heads, of(society[0], LIVES_IN).heads))
-    for head, tail in zip(housed.heads, housed.tails, strict=True):
-        path = predictor.reason(head, CITIZEN_OF, tail)
+    paths = predictor.reasons(housed.heads, housed.relations, housed.tails)
+    for head, tail, path in zip(housed.heads, housed.tails, paths, strict=True):
         assert set(path) <= recorded
         assert head in path[0][::2]
         assert tail in path[-1][::2]
         assert all(set(one[::2]) & set(next_[::2]) for one, next_ in pairwise(path))
-    assert set() < set(predictor.reason(tail, CITIZEN_OF + 5, head)) <= recorded
-    assert predictor.reason(head, CITIZEN_OF, clubs[0]) == []
+    links = np.array([(head, CITIZEN_OF, clubs[0]), (tail, CITIZEN_OF + 5, head)])
+    none, backwards = predictor.reasons(*links.T)
+    assert set() == set(none) < set(backwards) <= recorded
+    assert predictor.reasons(*links[:1].T) == [[]]
 
 
-def test_learning_is_seeded(society, predictor):
+def test_learning_is_seeded(society, predictor, monkeypatch):
+    expected = predictor.chances(people, MEMBER_OF)
+    monkeypatch.setattr("semdb.graph.links.edges.MOST_TABLED", 0)  # as in a very large graph
     again = Predictor(learn(society[0]), society[0])
-    assert np.array_equal(again.chances(people, MEMBER_OF), predictor.chances(people, MEMBER_OF))
+    assert np.array_equal(again.chances(people, MEMBER_OF), expected)
 
 
 def test_a_stored_model_answers_the_same_without_torch(society, model, predictor, tmp_path):
@@ -220,12 +237,3 @@ def test_a_spent_budget_still_gives_a_model(society, model):
     hurried = learn(society[0], seconds=1e-6)
     assert hurried.steps < model.steps
     assert np.isfinite(Predictor(hurried, society[0]).chances(people, MEMBER_OF)).all()
-
-
-def test_bad_options_are_named(society):
-    with pytest.raises(semdb.Error, match="Did you mean 'transe'"):
-        learn(society[0], "trans-e")
-    with pytest.raises(semdb.Error, match="seconds"):
-        learn(society[0], seconds=0)
-    with pytest.raises(semdb.Error, match="no links"):
-        learn(edges_of([], 3, 1))

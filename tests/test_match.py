@@ -72,6 +72,11 @@ def db():
         ("(t)-[:crew]->(c) RETURN c, count(*) AS n ORDER BY n DESC, c",
          [("South", 2), ("North", 1), ("South", 1)]),
         ("(t)-[:crew]->(c) RETURN count(DISTINCT c), collect(t.height)", [(3, [10, 20, 30, 40])]),
+        ("(t)-[:crew]->(c) RETURN c, count(*) ORDER BY -c.id LIMIT 1", [("South", 1)]),
+        ("(t)-[:crew]->(c) RETURN c.name, count(*) ORDER BY lower(c.name) DESC LIMIT 1",
+         [("South", 3)]),
+        ("(c:crews {id: 1}) RETURN c.name + ' ' + c.status, 1 + c.id", [("North good", 2)]),
+        ("(c:crews {id: 1}) RETURN day(DATE '2020-01-01' + INTERVAL 7 DAY)", [8]),
         ("(t:towers) RETURN t ORDER BY t.height DESC SKIP 1 LIMIT 2", ["T3", "T2"]),
         ("(x)-[:likes]->() RETURN x UNION MATCH (y)-[:knows]->() RETURN y ORDER BY x DESC",
          ["cy", "bo", "ann"]),
@@ -158,6 +163,9 @@ def test_sql_keeps_its_own_match():
         ("MATCH (a:towrs) RETURN a", "Did you mean 'towers'"),
         ("MATCH (a:visits) RETURN a", "edges, not nodes"),
         ("MATCH (a:towers) RETURN a.hight", "Did you mean 'height'"),
+        ("MATCH (a:towers) RETURN a.*", "each property by name"),
+        ("MATCH (a:towers) RETURN properties(a)", "each property by name"),
+        ("MATCH (t:towers) RETURN t.status, count(*) ORDER BY t.height", "Beside an aggregate"),
         ("MATCH (a)-->(b)", "needs RETURN"),
         ("MATCH (a {name: 'x}) RETURN a", "never closed"),
         ("MATCH (a) RETURN a, a", "Rename one"),
@@ -180,9 +188,18 @@ def test_refusals_name_the_cause(db, query, message):
         db.sql(query)
 
 
+def test_an_id_that_is_a_number_sorts_as_one():
+    db = semdb.connect()
+    db.sql("CREATE TABLE poles (number INT PRIMARY KEY); INSERT INTO poles FROM range(12)")
+    query = "MATCH (p:poles) WHERE p.id > 8 RETURN p.id ORDER BY p.id"
+    assert db.sql(query).fetchall() == [(9,), (10,), (11,)]
+
+
 def test_an_empty_result_says_why(db, caplog):
     assert not len(db.sql("MATCH ({name: 'Ann'})-[:knows]->(x) RETURN x"))
     assert "The nearest are 'ann'" in caplog.text
+    assert not len(db.sql("MATCH (t:towers) WHERE t.status = ? RETURN t", ["Poor"]))
+    assert "status 'Poor'. The nearest are 'poor'" in caplog.text
     assert not len(db.sql("MATCH (c:crews)-[:visits]->(t) RETURN t.height, EVIDENCE(t)"))
     assert "visits leads from towers to crews" in caplog.text
 

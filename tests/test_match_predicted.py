@@ -84,7 +84,7 @@ def test_negation_lowers_only_predicted_answers(db):
 
 def test_how_many_predictions_come_back(db):
     chances = [c for _, c in predicted(db.sql(f"{IN_TOWN}, CONFIDENCE(p) LIMIT 1000"))]
-    assert len(chances) > 20
+    assert len(chances) > 10
     assert chances == sorted(chances, reverse=True)
     assert len(predicted(db.sql(IN_TOWN))) == sum(c >= 0.01 for c in chances[:10])
     assert predicted(db.sql(f"{IN_TOWN} WITH CONFIDENCE ?", [chances[0]])) == [("p0",)]

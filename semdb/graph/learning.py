@@ -21,7 +21,7 @@ from semdb.relations.library import Library
 from semdb.tables.schema import Link
 
 # Part of the stored version: raise it when a change alters what is learned.
-RECIPE = 1
+RECIPE = 2
 MODELS = (*links.MODELS, QUERY2BOX)
 # A graph that has only grown, by at most this share, is not learned again.
 MOST_GROWTH = 0.05

@@ -9,7 +9,7 @@ from numbers import Real
 import pyarrow as pa
 
 from semdb.errors import Error
-from semdb.match.branches import BEST, Rows, distinct, values_of
+from semdb.match.branches import BEST, BranchRows, distinct, values_of
 from semdb.match.setting import Setting
 from semdb.match.syntax.tree import Constant, Expression, Parameter, Query, calls
 
@@ -52,11 +52,13 @@ class Request:
                     return recorded
         return self._answers(self._branches(self._bar or 0))
 
-    def _branches(self, bar: float) -> list[Rows]:
+    def _branches(self, bar: float) -> list[BranchRows]:
         query = self._query
-        return [Rows(self._setting, query, number, bar) for number in range(len(query.branches))]
+        return [
+            BranchRows(self._setting, query, number, bar) for number in range(len(query.branches))
+        ]
 
-    def _answers(self, branches: list[Rows]) -> Answers:
+    def _answers(self, branches: list[BranchRows]) -> Answers:
         query, width = self._query, len(self._query.branches[0].items)
         rows = " UNION ALL ".join(f"({branch.sql()})" for branch in branches)
         rows = distinct(rows, width) if query.distinct else rows

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from semdb.errors import Error
 from semdb.match.domains import why_empty
 from semdb.match.engines.boxes import by_boxes
 from semdb.match.engines.matches import columns
@@ -16,7 +17,10 @@ from semdb.match.evidence import with_evidence
 from semdb.match.setting import Setting
 from semdb.match.syntax.tree import (
     Branch,
+    Call,
     Expression,
+    Logic,
+    Operation,
     Query,
     Variable,
     calls,
@@ -41,7 +45,7 @@ def distinct(rows: str, width: int) -> str:
     return f"FROM ({rows}) QUALIFY row_number() OVER (PARTITION BY {keys} ORDER BY {BEST}) = 1"
 
 
-class Rows:
+class BranchRows:
     """A branch's matches that reach the bar. At 1, nothing is predicted."""
 
     def __init__(self, setting: Setting, query: Query, number: int, bar: float) -> None:
@@ -95,9 +99,24 @@ def _values(
         values += [f"{writer.sql(item)} AS c{at}", f"{key} AS k{at}", f"{mark} AS m{at}"]
     for at, (value, _) in enumerate(query.order):
         if not isinstance(value, int):
+            # Any other key would split the groups, and so change their totals.
+            if grouped and not (setting.is_total(value) or _is_of(value, branch)):
+                raise Error(
+                    "Beside an aggregate, ORDER BY takes what is returned, a property of a "
+                    "returned node, or an aggregate such as max(x.p)."
+                )
             values.append(f"{writer.sql(value)} AS o{at}")
     ranks = {"predicted": "bool_and", "chance": "max", "place": "min"}
     return values + [f"{total * grouped}(m.{name}) AS {name}" for name, total in ranks.items()]
+
+
+def _is_of(value: Expression, branch: Branch) -> bool:
+    """Whether the returned nodes and values determine it."""
+    if value in branch.items.values() and not _is_edge(value):
+        return True
+    if isinstance(value, Operation | Call | Logic):
+        return not is_about(value) and all(_is_of(part, branch) for part in value.parts)
+    return all(not v.is_edge and v in branch.items.values() for v in variables_of(value))
 
 
 def _is_edge(item: Expression) -> bool:

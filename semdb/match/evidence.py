@@ -19,7 +19,7 @@ MOST_REASONS = 16
 def with_evidence(setting: Setting, found: Matches) -> pa.Table:
     """The rows with `evidence` in place of `path`."""
     graph, connection = setting.graph, setting.connection
-    if not (found.path and setting.steps):
+    if not (found.has_path and setting.steps):
         return connection.arrow(
             f"SELECT *, 'recorded' AS evidence FROM {connection.lend(found.rows)}"
         )
@@ -54,20 +54,19 @@ def _reasons(graph: Graph, steps: str) -> pa.Table:
     links = connection.arrow(f"""
         SELECT edge, head, tail FROM {steps} WHERE edge IN ({", ".join(map(str, [-1, *linked]))})
         GROUP BY ALL ORDER BY max(lead) DESC, edge, head, tail LIMIT {MOST_REASONS}""")
-    reasons = [_reason(graph, **link) for link in links.to_pylist()]
+    reasons = _in_words(graph, *(column.to_numpy() for column in links.columns)) if links else []
     return links.append_column("why", pa.array(reasons, pa.string()))
 
 
-def _reason(graph: Graph, edge: int, head: int, tail: int) -> str | None:
+def _in_words(
+    graph: Graph, edges: np.ndarray, heads: np.ndarray, tails: np.ndarray
+) -> list[str | None]:
     from semdb.graph.learning import predictor
     from semdb.graph.network import Network
 
     network = Network.of(graph)
-    relation = network.relation(edge >> PLACE_BITS, False)
-    assert relation is not None
-    start, end = map(int, network.nodes.searchsorted([head, tail]))
-    path = [
-        f"{network.names[a]} -{network.types[r].label}-> {network.names[b]}"
-        for a, r, b in predictor(network).reason(start, relation, end)
-    ]
-    return f"as {' and '.join(path)}" if path else None
+    names, types = network.names, network.types
+    relations = np.array([network.relation(type, False) for type in edges >> PLACE_BITS])
+    paths = predictor(network).reasons(network.entities(heads), relations, network.entities(tails))
+    said = ([f"{names[a]} -{types[r].label}-> {names[b]}" for a, r, b in path] for path in paths)
+    return [f"as {' and '.join(steps)}" if steps else None for steps in said]

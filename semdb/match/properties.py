@@ -70,10 +70,8 @@ class Properties:
             ON {self._alias}.number = {rows}.{self._variable.column}"""
 
     def _nodes(self, table: Table | None, column: Column | None, listed: str, joins: bool) -> str:
-        nodes, rows = (
-            self._graph.nodes.lent(table, column),
-            self._joined(table) if table and joins else "",
-        )
+        nodes = self._graph.nodes.lent(table, column)
+        rows = self._joined(table) if table and joins else ""
         return f"SELECT n.node AS number, {listed} FROM {nodes} n {rows}"
 
     def _edges(self, type: int, source: int, table: Table, listed: str, joins: bool) -> str:
@@ -94,4 +92,10 @@ def _node_cells(table: Table | None, column: Column | None) -> dict[str, Cell]:
     if column:
         value = Cell(f"TRY_CAST(n.id AS {column.type})", column.type)
         return {"value": value, column.name.lower(): value} | cells
-    return cells | _cells(table) if table else cells
+    if not table:
+        return cells
+    own = _cells(table)
+    # As text, key 10 would sort before key 9.
+    if len(table.key) == 1 and "INT" in table.column(table.key[0]).type:
+        cells["id"] = own[table.key[0].lower()]
+    return cells | own

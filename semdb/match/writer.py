@@ -7,7 +7,7 @@ from semdb.graph.nodes import is_among
 from semdb.match.domains import Domains, labelled
 from semdb.match.properties import DISPLAY, KEY, Properties
 from semdb.match.setting import Setting
-from semdb.match.syntax.cursor import unsupported
+from semdb.match.syntax.refusals import unsupported
 from semdb.match.syntax.tree import (
     ABOUT,
     IN_LIST,

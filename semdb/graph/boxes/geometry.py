@@ -30,10 +30,8 @@ def untrained(entities: int, relations: int, width: int) -> Weights:
 def box_of(w: Weights, query: Query) -> tuple[Tensor, Tensor]:
     """The centre and the half-widths for each query of the batch."""
     if isinstance(query, Projection):
-        (centre, offset), relations = (
-            box_of(w, query.start),
-            torch.from_numpy(query.relations).long(),
-        )
+        centre, offset = box_of(w, query.start)
+        relations = torch.from_numpy(query.relations).long()
         return centre + w["moves"][relations], offset + w["widenings"][relations].abs()
     if isinstance(query, list):
         centres, offsets = map(torch.stack, zip(*(box_of(w, part) for part in query), strict=True))

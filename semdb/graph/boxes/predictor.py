@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_softmax
 
-from semdb.graph.boxes.queries import Projection, Query, hops_in
+from semdb.graph.boxes.queries import Projection, Query, answers_in, hops_in
 from semdb.graph.links.edges import Adjacency, Edges
 from semdb.tables.recorded import MOST_MARKED
 
@@ -56,17 +56,20 @@ class BoxPredictor:
     def answers(self, alternatives: list[Query], recorded: np.ndarray) -> np.ndarray:
         """Each entity's chance of answering any of the queries: that of the nearest box."""
         near = np.max([nearness(self._model.weights, query)[0] for query in alternatives], axis=0)
-        return self._chances(near, recorded, max(map(hops_in, alternatives)))
+        could = np.any([answers_in(self._graph, query, True) for query in alternatives], axis=0)
+        return could * self._chances(near, recorded, max(map(hops_in, alternatives)))
 
-    def chances(self, heads: np.ndarray, relation: int) -> np.ndarray:
-        """For one hop, as a link predictor gives them."""
-        recorded = np.zeros((len(heads), self._graph.entity_count), bool)
-        recorded[self._graph.spread(self._graph.fans(heads, relation))] = True
+    def chances(self, heads: np.ndarray, relation: int, suspected: bool) -> np.ndarray:
+        """For one hop, as a link predictor gives them, but the same for `suspected` heads."""
+        graph = self._graph
+        recorded = np.zeros((len(heads), graph.entity_count), bool)
+        recorded[graph.spread(graph.fans(heads, relation))] = True
+        could = graph.has_room(relation)[heads, None] & graph.has_room(int(graph.inverse(relation)))
         near = nearness(self._model.weights, Projection(heads, np.full(len(heads), relation)))
-        return np.where(recorded, 1, self._chances(near, recorded, 1))
+        return np.where(recorded, 1, could * self._chances(near, recorded, 1))
 
-    def reason(self, head: int, relation: int, tail: int) -> list[tuple[int, int, int]]:
-        return []
+    def reasons(self, heads: np.ndarray, relations: np.ndarray, tails: np.ndarray) -> list[list]:
+        return [[] for _ in heads]
 
     def _chances(self, near: np.ndarray, recorded: np.ndarray, hops: int) -> np.ndarray:
         terms = zip(self._model.curve, features(near, recorded, hops), strict=True)

@@ -44,14 +44,18 @@ class Sampler:
         return Projection(self._ending_in(graph.tails[edges], shape - 1), self._relations[edges])
 
 
-def answers_in(graph: Adjacency, query: Query) -> np.ndarray:
-    """Whether each entity answers a batch of one query, by the edges of `graph`."""
+def answers_in(graph: Adjacency, query: Query, or_could: bool = False) -> np.ndarray:
+    """Whether each entity answers a batch of one query by the edges of `graph`, `or_could` by
+    any edges that it has room for."""
     if isinstance(query, list):
-        return np.logical_and.reduce([answers_in(graph, part) for part in query])
+        return np.logical_and.reduce([answers_in(graph, part, or_could) for part in query])
     found = np.zeros(graph.entity_count, bool)
     if isinstance(query, Projection):
-        starts = np.flatnonzero(answers_in(graph, query.start))
-        query = graph.spread(graph.fans(starts, query.relations))[1]
+        starts = np.flatnonzero(answers_in(graph, query.start, or_could))
+        relation = int(query.relations[0])
+        if or_could and graph.has_room(relation)[starts].any():
+            found = graph.has_room(int(graph.inverse(relation)))
+        query = graph.spread(graph.fans(starts, relation))[1]
     found[query] = True
     return found
 

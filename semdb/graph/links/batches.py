@@ -24,6 +24,8 @@ class Batch:
     """None for every entity."""
     offsets: np.ndarray | None
     """Added to a sampled candidate's score, so that it stands for those left out."""
+    rarities: np.ndarray
+    """Of each candidate: about 1 for the end of a usual edge, and more if it has few edges."""
     heads: np.ndarray
     relations: np.ndarray
     irreflexive: np.ndarray
@@ -49,6 +51,8 @@ class Batches:
         chances = -np.expm1(-turns / self.in_epoch - STRANGERS / graph.entity_count)
         self._sampled = chances.mean() < 0.5
         self._offsets = -np.log(chances).astype(np.float32)
+        logs = np.log(graph.degrees.clip(min=1), dtype=np.float32)
+        self._rarities = np.exp((logs[graph.tails].sum() / max(len(graph.tails), 1) - logs) / 2)
         self.candidates = int(chances.sum()) if self._sampled else graph.entity_count
 
     def endless(self, random: np.random.Generator) -> Iterator[Batch]:
@@ -60,14 +64,16 @@ class Batches:
         graph, fans = self._graph, self._fans[runs]
         owners, places = ranges(self._starts[runs], self._sizes[runs])
         heads, tails = graph.heads[fans], graph.tails[places].astype(np.int64)
-        candidates = offsets = None
+        candidates, offsets, rarities = None, None, self._rarities
         if self._sampled:
             present = np.unique(np.concatenate([heads, tails]))
             drawn = random.choice(graph.entity_count, min(4 * STRANGERS, graph.entity_count), False)
             wanted = round((len(present) + STRANGERS) / ROUND_TO) * ROUND_TO - len(present)
             candidates = np.union1d(present, drawn[~np.isin(drawn, present)][:wanted])
             heads, tails = np.searchsorted(candidates, heads), np.searchsorted(candidates, tails)
-            offsets = self._offsets[candidates]
+            offsets, rarities = self._offsets[candidates], rarities[candidates]
         relations, weights = graph.relations[fans], self._weights[places]
         irreflexive = np.flatnonzero(~graph.reflexive[relations])
-        return Batch(candidates, offsets, heads, relations, irreflexive, owners, tails, weights)
+        return Batch(
+            candidates, offsets, rarities, heads, relations, irreflexive, owners, tails, weights
+        )

@@ -8,6 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+# With fewer heads, it may be by chance that none has more tails.
+FEWEST_FULL = 10
+MOST_TABLED = 1 << 23
+
 
 @dataclass(frozen=True)
 class Edges:
@@ -65,6 +69,8 @@ class Adjacency:
         return (np.asarray(relations) + self.relation_count // 2) % self.relation_count
 
     def fans(self, heads: np.ndarray, relations: np.ndarray | int) -> np.ndarray:
+        if self.entity_count * self.relation_count <= MOST_TABLED:
+            return self._fan_by_key[self._key(heads, relations)]
         places, found = find(self._keys, self._key(heads, relations))
         return np.where(found, places, len(self._keys))
 
@@ -95,11 +101,29 @@ class Adjacency:
         seen[self.kinds[self.heads[self.fans_of(relation)]]] = True
         return seen[self.kinds]
 
+    def has_room(self, relation: int) -> np.ndarray:
+        """Whether each entity may have a tail that is not recorded.
+
+        Where most heads have one tail and none has two, as with a foreign key, a head with its
+        tail is full. The same goes for any other number, such as two parents.
+        """
+        found, fans = self.may_head(relation), self.fans_of(relation)
+        fullest = fans[self.sizes[fans] == self.sizes[fans].max(initial=0)]
+        if len(fullest) >= max(FEWEST_FULL, len(fans) / 2):
+            found[self.heads[fullest]] = False
+        return found
+
     @cached_property
     def matrix(self) -> csr_array:
         """Fans by tails."""
         ones = np.ones(len(self.tails), np.float32)
         return csr_array((ones, self.tails, self.starts), (len(self.sizes), self.entity_count))
+
+    @cached_property
+    def _fan_by_key(self) -> np.ndarray:
+        table = np.full(self.entity_count * self.relation_count, len(self._keys), np.int32)
+        table[self._keys] = np.arange(len(self._keys))
+        return table
 
     @cached_property
     def _by_relation(self) -> tuple[np.ndarray, np.ndarray]:

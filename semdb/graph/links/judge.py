@@ -18,6 +18,8 @@ PULL = 5.0
 FEWEST_FOR_NETWORK = 1500
 HIDDEN, BATCH, RATE = 64, 128, 0.06
 MOST_EPOCHS, PATIENCE = 30, 2
+# The scorer goes on learning after the trial, so it keeps a say of its own.
+SCORERS_SAY = 0.15
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Judge:
         if self.network:
             own = self.network["own"][case.relations]
             scores += _correction(self._scaled(case.features), own, self.network)
+        scores += SCORERS_SAY * (case.feature("scorer") - case.feature("rest") - scores)
         return softmax.chances(scores[..., None].astype(float), case.present, np.ones(1))
 
     def _scaled(self, features: np.ndarray) -> np.ndarray:

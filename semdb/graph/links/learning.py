@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from semdb.errors import Error, unknown
 from semdb.graph.links import names as naming
 from semdb.graph.links.edges import Adjacency, Edges
 from semdb.graph.links.mining import mine
@@ -31,20 +30,12 @@ FEWEST_CELLS_FOR_THREADS = 50_000_000
 
 def learn(
     edges: Edges,
-    model: str | None = None,
+    model: str = MODELS[0],
     *,
     seconds: float | None = None,
     name_vectors: NameVectors | None = None,
 ) -> LinkModel:
     """`name_vectors` gives the pretrained vector of each entity's name, or zeros."""
-    model = MODELS[0] if model is None else model
-    if model not in MODELS:
-        raise unknown("link model", model, MODELS)
-    if seconds is not None and not seconds > 0:
-        raise Error(f"seconds must be above 0, not {seconds}. Leave it out to train until done.")
-    if not len(edges):
-        raise Error("There are no links to learn from. Load triples, or tables that are linked.")
-
     is_small = len(edges) * edges.entity_count < FEWEST_CELLS_FOR_THREADS
     with blas_threads(1), one_torch_thread() if is_small else nullcontext():
         return _learn(edges, model, seconds, name_vectors)

@@ -9,7 +9,6 @@ from semdb.graph.links.edges import Adjacency
 VOTERS = 16
 MOST_SIBLINGS = 32
 SHARPNESS = 10.0
-FIGURES = 5
 
 
 class Likeness:
@@ -24,7 +23,7 @@ class Likeness:
     def testify(
         self, heads: np.ndarray, relation: int, candidates: np.ndarray, cosines: np.ndarray
     ) -> list[np.ndarray]:
-        """`FIGURES` arrays, heads by candidates."""
+        """Five arrays, heads by candidates."""
         return [
             np.take_along_axis(cosines, candidates, 1),
             *self._votes(heads, relation, candidates, cosines),
@@ -49,10 +48,8 @@ class Likeness:
         """The highest and the mean cosine with the head's recorded tails, or an even sample."""
         graph = self._graph
         fans = graph.fans(heads, relation)
-        sizes, turns = (
-            graph.sizes[fans][:, None],
-            np.arange(min(MOST_SIBLINGS, graph.sizes[fans].max() + 1)),
-        )
+        sizes = graph.sizes[fans][:, None]
+        turns = np.arange(min(MOST_SIBLINGS, sizes.max() + 1))
         places = (
             graph.starts[fans][:, None] + turns * np.maximum(sizes, MOST_SIBLINGS) // MOST_SIBLINGS
         )

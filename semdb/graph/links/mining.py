@@ -108,10 +108,8 @@ def _precisions(
     while done < len(heads) and len(open_ := np.flatnonzero(reached < ENOUGH_REACHED)):
         count = min(max(done, FIRST_TRIED_ON), 1 + MOST_CELLS // graph.entity_count)
         some_heads, some_tails = heads[done : done + count], tails[done : done + count]
-        edge, rule = (
-            np.repeat(np.arange(len(some_heads)), len(open_)),
-            np.tile(open_, len(some_heads)),
-        )
+        edge = np.repeat(np.arange(len(some_heads)), len(open_))
+        rule = np.tile(open_, len(some_heads))
         barred = np.where(bodies[rule, 0] == relation, some_tails[edge], -1)
         rows, ends, _ = follow(graph, some_heads[edge], bodies[rule], barred)
         fans, owners = graph.fans(some_heads, relation), edge[rows]

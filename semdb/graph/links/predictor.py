@@ -9,7 +9,7 @@ import numpy as np
 from semdb.graph.links.confidence import Confidence
 from semdb.graph.links.edges import Adjacency, Edges
 from semdb.graph.links.judge import Judge
-from semdb.graph.links.rules import Rules
+from semdb.graph.links.rules import Rules, Step
 from semdb.graph.links.scorers import Embedding
 from semdb.graph.links.witnesses import Witnesses
 
@@ -37,27 +37,35 @@ class Predictor:
             self._graph, link_model.embedding, link_model.rules, link_model.names
         )
 
-    def chances(self, heads: np.ndarray, relation: int) -> np.ndarray:
+    def chances(self, heads: np.ndarray, relation: int, suspected: bool = True) -> np.ndarray:
         """Heads by entities: 1 if recorded, else the chance that the link is true all the same.
 
-        `relation` plus the number of relations is its inverse.
+        `relation` plus the number of relations is its inverse. `suspected` heads are taken to
+        lack a tail.
         """
-        graph, judge, heads = self._graph, self.link_model.judge, np.asarray(heads)
+        graph, judge, confidence = self._graph, self.link_model.judge, self.link_model.confidence
         found = np.zeros((len(heads), graph.entity_count), np.float32)
-        asked = np.flatnonzero(graph.may_head(relation)[heads])
-        for part, case, others in self._witnesses.hear(heads[asked], relation):
+        fans, roomy = graph.fans(heads, relation), np.flatnonzero(graph.has_room(relation)[heads])
+        for part, case, others in self._witnesses.hear(heads[roomy], relation):
             shares = judge.shares(case)
             left = (1 - shares.sum(axis=1)).clip(min=1e-9) / others.sum(axis=1).clip(min=1e-3)
             others *= left.astype(np.float32)[:, None]
             np.put_along_axis(others, case.candidates, shares, axis=1)
-            found[asked[part]] = self.link_model.confidence.chances(case, shares, others)
-        found[graph.spread(graph.fans(heads, relation))] = 1
+            asked = roomy[part]
+            found[asked] = (
+                confidence.when_asked(case, shares, others, graph.sizes[fans[asked]] == 0)
+                if suspected
+                else confidence.in_passing(case, shares, others)
+            )
+        found[graph.spread(fans)] = 1
         return found
 
-    def reason(self, head: int, relation: int, tail: int) -> list[tuple[int, int, int]]:
-        """The recorded edges along the path of the surest rule for this link, if there is one."""
+    def reasons(
+        self, heads: np.ndarray, relations: np.ndarray, tails: np.ndarray
+    ) -> list[list[Step]]:
+        """For each link, the recorded edges along the path of its surest rule, if it has one."""
         inverse = self._graph.relation_count // 2
         return [
-            (start, step, end) if step < inverse else (end, step - inverse, start)
-            for start, step, end in self.link_model.rules.path(self._graph, head, relation, tail)
+            [(a, step, b) if step < inverse else (b, step - inverse, a) for a, step, b in path]
+            for path in self.link_model.rules.paths(self._graph, heads, relations, tails)
         ]

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semdb.graph.links.edges import Adjacency
+from semdb.graph.links.edges import Adjacency, ranges
 
+Step = tuple[int, int, int]
+"""A head, a relation and a tail."""
 LONGEST = 4
 NO_STEP = -1
 # A step of one rule from one head crosses no more edges, whatever the size of the graph.
@@ -27,7 +29,8 @@ class Rules:
     def testify(self, graph: Adjacency, heads: np.ndarray, relation: int) -> np.ndarray:
         """Three figures by heads by entities: the surest rule that leads there, all such rules
         together, and the same with each rule shared out among its paths."""
-        bodies, precisions = self._of(relation)
+        own = slice(*np.searchsorted(self.relations, [relation, relation + 1]))
+        bodies, precisions = self.bodies[own], self.precisions[own]
         ends = follow(graph, np.repeat(heads, len(bodies)), np.tile(bodies, (len(heads), 1)))
         rows, tails, paths = ends
         owners, rules = np.divmod(rows, max(len(bodies), 1))
@@ -38,27 +41,29 @@ class Rules:
         np.add.at(found[2], cells, sure * paths / np.bincount(rows, paths).astype("f")[rows])
         return found.reshape(3, len(heads), -1)
 
-    def path(
-        self, graph: Adjacency, head: int, relation: int, tail: int
-    ) -> list[tuple[int, int, int]]:
-        """The steps from `head` to `tail` of the surest rule that leads there, if any."""
-        bodies, _ = self._of(relation)
-        rows, tails, _ = follow(graph, np.full(len(bodies), head), bodies)
-        if not len(leading := rows[tails == tail]):
-            return []
-        body = bodies[leading.min()]
-        steps: list[tuple[int, int, int]] = []
-        for length in reversed(range(np.count_nonzero(body != NO_STEP))):
-            before = follow(graph, np.array([head]), body[None, :length])[1] if length else [head]
-            before = np.asarray(before)
-            previous = int(before[graph.has(before, body[length], np.array(tail))].min())
-            steps.insert(0, (previous, int(body[length]), tail))
-            tail = previous
-        return steps
+    def paths(
+        self, graph: Adjacency, heads: np.ndarray, relations: np.ndarray, tails: np.ndarray
+    ) -> list[list[Step]]:
+        """For each link, the steps of the surest rule that leads from its head to its tail."""
+        starts, stops = np.searchsorted(self.relations, [relations, relations + 1])
+        links, rules = ranges(starts, stops - starts)
+        rows, ends, _ = follow(graph, heads[links], self.bodies[rules])
+        leading = np.sort(rows[ends == tails[links[rows]]])
+        led, surest = np.unique(links[leading], return_index=True)
+        bodies = self.bodies[rules[leading[surest]]]
 
-    def _of(self, relation: int) -> tuple[np.ndarray, np.ndarray]:
-        start, stop = np.searchsorted(self.relations, [relation, relation + 1])
-        return self.bodies[start:stop], self.precisions[start:stop]
+        # Where the first steps of each lead: none of them, one, two and so on.
+        beginnings = np.where(np.tri(LONGEST, k=-1, dtype=bool), bodies[:, None], NO_STEP)
+        rows, ends, _ = follow(graph, heads[led].repeat(LONGEST), beginnings.reshape(-1, LONGEST))
+        found: list[list[Step]] = [[] for _ in heads]
+        for place, (link, body) in enumerate(zip(led, bodies, strict=True)):
+            end = tails[link]
+            for length in reversed(range(np.count_nonzero(body != NO_STEP))):
+                before = ends[rows == place * LONGEST + length]
+                start = before[graph.has(before, body[length], end)].min()
+                found[link].insert(0, (int(start), int(body[length]), int(end)))
+                end = start
+        return found
 
 
 def follow(

@@ -14,6 +14,7 @@ from semdb.space.device import best_device
 RATE, RELATION_RATE, SHARED_RATE = 0.12, 0.1, 0.03
 # More entities are more to overfit, so beyond a few the penalty grows with them.
 FEW_ENTITIES, MOST_GROWTH = 2500, 8
+RELATION_PENALTY = 3
 # Smaller products gain nothing from half precision.
 FEWEST_FOR_HALF = 1 << 26
 
@@ -74,9 +75,11 @@ class Trainee:
         slope[runs, tails] -= weights.to(scores.dtype)
         scores.backward(slope)
 
-        self._penalise(vectors, torch.cat([heads, tails]), torch.cat([totals, weights]))
+        # An entity with few edges is the easiest to overfit, so each use of it costs more.
+        used, rarities = torch.cat([heads, tails]), torch.from_numpy(batch.rarities)
+        self._penalise(vectors, used, torch.cat([totals, weights]) * rarities[used])
         if "vector" in own:
-            self._penalise(own["vector"], relations, totals)
+            self._penalise(own["vector"], relations, RELATION_PENALTY * totals)
         self._entities.step(vectors, rows)
         for tables, leaves in (self._own, own), (self._shared, shared):
             for name, leaf in leaves.items():

@@ -57,22 +57,26 @@ class Trial(Case):
         """The judge, its confidence, and its filtered MRR. Beyond the shortlist counts as 0."""
         judge = Judge.learn(*self._lessons(), relation_count, deadline)
         shares = judge.shares(self)
-        confidence = Confidence.learn(self, shares, self.right, self.stands_for, held)
+        confidence = Confidence.learn(self, shares, self._hits(), self.stands_for, held)
         heads, places = np.nonzero(self.right)
         ahead = (shares[heads] >= shares[heads, places, None]) & ~self.right[heads]
         mrr = np.sum(1 / (1 + ahead.sum(axis=1))) / max(self.hidden.sum(), 1)
         return judge, confidence, float(mrr)
 
-    def _lessons(self) -> tuple[Case, np.ndarray, np.ndarray]:
-        """A case for each held-out edge, its answer, and whether it is kept for checking.
+    def _hits(self) -> np.ndarray:
+        """How much each candidate counts as a held-out tail.
 
-        An edge between a pair that is linked in other ways too is easy to find, and is seldom the
-        one that is really missing. So such edges are thinned until each pair counts about once.
+        An edge between a pair that other relations link too is easy to find, and is seldom the
+        one that is really missing. So such edges count less, and each pair about once.
         """
+        news = self.feature("news")
+        usual = np.median(news[self.right]) if self.right.any() else 1
+        return self.right * (news / usual).clip(max=1)
+
+    def _lessons(self) -> tuple[Case, np.ndarray, np.ndarray]:
+        """A case for each held-out edge, its answer, and whether it is kept for checking."""
         heads, places = np.nonzero(self.right)
-        news = self.feature("news")[heads, places]
-        usual = np.median(news) if len(news) else 1
-        kept = np.random.default_rng(0).random(len(news)) * usual < news
+        kept = np.random.default_rng(0).random(len(heads)) < self._hits()[heads, places]
         beyond = np.repeat(np.arange(len(self.right)), self.hidden - self.right.sum(axis=1))
         rows = np.concatenate([heads[kept], beyond])
         right = np.zeros((len(rows), self.right.shape[1]), bool)

@@ -44,7 +44,7 @@ class Witnesses:
     def hear(self, heads: np.ndarray, relation: int) -> Iterator[tuple[slice, Case, np.ndarray]]:
         """A few heads at a time: which, their case, and the scorer's odds on all other tails."""
         count = int(np.clip(MOST_CELLS // self.graph.entity_count, 1, MOST_HEADS))
-        barred = ~self.graph.may_head(int(self.graph.inverse(relation)))
+        barred = ~self.graph.has_room(int(self.graph.inverse(relation)))
         for start in range(0, len(heads), count):
             part = slice(start, start + count)
             yield part, *self._hear(heads[part], relation, barred)
@@ -55,12 +55,11 @@ class Witnesses:
         graph, vectors = self.graph, self._embedding.entities
         inverse, relations = int(graph.inverse(relation)), np.full(len(heads), relation)
         scores = self._embedding.scores(vectors[heads], relations, vectors)
-        scores[:, barred] = -np.inf
-        if not graph.reflexive[relation]:
-            scores[np.arange(len(heads)), heads] = -np.inf
         recorded = graph.spread(graph.fans(heads, relation))
         of_recorded = np.bincount(recorded[0], scores[recorded], len(heads))
-        scores[recorded] = -np.inf
+        scores[recorded] = scores[:, barred] = -np.inf
+        if not graph.reflexive[relation]:
+            scores[np.arange(len(heads)), heads] = -np.inf
         top = scores.max(axis=1, keepdims=True, initial=-FAR)
         odds = np.exp(np.maximum(scores - top, -FAR)) * (scores > -np.inf)
         total = odds.sum(axis=1, keepdims=True).clip(min=1)
@@ -85,11 +84,12 @@ class Witnesses:
         back = self._embedding.scores(vectors[distinct], backwards, vectors[heads])[places, at[0]]
         surest, together, shared = (figure[at] for figure in rules)
         links = graph.links(heads, candidates)
+        mirrored = graph.has(candidates, relation, heads[:, None])
         first = {
             "one": 1,
             "room": of_head[:, :1],
             "several": np.mean(graph.sizes[graph.fans_of(relation)] > 1),
-            "news": 1 / (1 + links.sum(axis=0)),
+            "news": 1 / (1 + links.sum(axis=0) - mirrored),
             "scorer": share,
             "rest": np.log(odds.sum(axis=1, keepdims=True) + 1e-3),
             "rule": surest,
@@ -98,7 +98,7 @@ class Witnesses:
             *(first[name] for name in USUAL),
             *(np.exp(share), score / 4, (score - usual_score) / 4, back / 4),
             *(np.log(surest + 0.01), np.log1p(together), np.log(shared + 0.001)),
-            *(*(links > 0), graph.has(candidates, relation, heads[:, None])),
+            *(*(links > 0), mirrored),
             *(candidates == heads[:, None], known == 0, of_tail[..., 2] == 0),
             *of_head.T[1:, :, None],
             *np.moveaxis(of_tail, 2, 0),

@@ -72,7 +72,7 @@ def by_boxes(search: Search, pattern: Pattern, kept: frozenset[Variable]) -> Mat
     lent = connection.lend(found.rows)
     rows = connection.arrow(f"""
         FROM {lent} WHERE NOT predicted UNION ALL BY NAME
-        SELECT g.* {", f.path" * found.path}
+        SELECT g.* {", f.path" * found.has_path}
         FROM {connection.lend(rows)} g LEFT JOIN {lent} f USING ({target.column})""")
     return Matches(kept, rows)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from semdb.errors import Error
 from semdb.graph.nodes import is_among
 from semdb.match.domains import Domains
-from semdb.match.engines.hops import Wanted, edges_of
+from semdb.match.engines.hops import Needs, edges_of
 from semdb.match.engines.matches import CERTAIN, MOST_RECORDED, Matches, joined
 from semdb.match.setting import Setting
 from semdb.match.syntax.tree import LONGEST_PATH, Hop, Variable
@@ -34,7 +34,7 @@ def paths_of(
     ends = (_LAST, _NEXT) if start == hop.head else (_NEXT, _LAST)
     anywhere = dict.fromkeys(ends, frozenset(range(len(setting.graph.nodes.kinds))))
     step = replace(hop, head=ends[0], tail=ends[1], lengths=None)
-    edges = edges_of(setting, step, domains | anywhere, Wanted(with_path))
+    edges = edges_of(setting, step, domains | anywhere, Needs(with_path))
     first, last, pair = _FIRST.column, _LAST.column, frozenset([_FIRST, _LAST])
     front = connection.arrow(f"""
         SELECT node AS {first}, node AS {last}, {CERTAIN}

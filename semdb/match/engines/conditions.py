@@ -55,7 +55,7 @@ def _weighed(search: Search, table: Matches, condition: Expression) -> Matches:
         found = search.within(pattern).matches(shared, seeds)
         same = " AND ".join(["true", *(f"{alias}.{c} = m.{c}" for c in columns(shared))])
         joins.append(f"LEFT JOIN {connection.lend(found.rows)} {alias} ON {same}")
-        aliases[pattern] = alias, found.path
+        aliases[pattern] = alias, found.has_path
     writer = Writer(search.setting, search.domains)
     truth = _truth(writer, condition, aliases, False)
     predicted = f"(m.predicted OR NOT {truth.recorded})"
@@ -63,7 +63,7 @@ def _weighed(search: Search, table: Matches, condition: Expression) -> Matches:
         *(f"m.{column}" for column in columns(table.variables)),
         f"CASE WHEN {predicted} THEN m.chance * {truth.chance} ELSE 1 END AS chance",
         f"{predicted} AS predicted",
-        *[f"{'m.path || ' * table.path}{truth.path} AS path"] * search.with_path,
+        *[f"{'m.path || ' * table.has_path}{truth.path} AS path"] * search.with_path,
     ]
     query = f"""FROM (SELECT {", ".join(values)} FROM {lent} m {writer.joins()} {" ".join(joins)})
         WHERE chance IS DISTINCT FROM 0"""

@@ -16,7 +16,7 @@ from semdb.tables.rows import ROW
 from semdb.tables.schema import Column
 
 BEAM = 16
-"""How many predicted nodes a hop predicts on from."""
+"""So many nodes are few. A hop predicts onwards from no more predicted ones."""
 MOST_PAIRS = 50_000
 MOST_SCORES, SCORES_AT_ONCE = 20_000_000, 2_000_000
 FAINTEST = 1e-9
@@ -27,6 +27,8 @@ class FuzzySet:
     nodes: np.ndarray
     chances: np.ndarray
     """The largest first."""
+    suspected: bool
+    """Whether the question is a sign that these nodes lack an edge."""
 
 
 def in_cells(graph: Graph, type: EdgeType, column: Column, heads: np.ndarray) -> pa.Table:
@@ -70,7 +72,8 @@ def by_links(
     step = max(1, SCORES_AT_ONCE // len(network.nodes))
     for start in range(0, len(sources), step):
         with blas_threads(1):
-            part = model.chances(sources[start : start + step], relation)[:, targets]
+            part = model.chances(sources[start : start + step], relation, starts.suspected)
+        part = part[:, targets]
         part[part >= 1] = 0  # recorded, and so among the edges already
         carried = (part * weights[start : start + len(part), None] * end_weights).ravel()
         best = _best(carried)

@@ -26,7 +26,7 @@ EDGES = pa.schema(
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Needs:
     """Which of a hop's edges, and what of them."""
 
     with_path: bool
@@ -38,40 +38,40 @@ class Wanted:
     """Without it, only the recorded edges."""
 
 
-def edges_of(setting: Setting, hop: Hop, domains: Domains, wanted: Wanted) -> Matches:
+def edges_of(setting: Setting, hop: Hop, domains: Domains, needs: Needs) -> Matches:
     forwards, backwards = [EDGES.empty_table()], [EDGES.empty_table()]
     for way in ways(setting.graph, hop, domains):
         found = forwards if way.head == hop.head else backwards
         listed = setting.graph.edges(way.type)
-        if not wanted.names_edge:
+        if not needs.names_edge:
             listed = listed.filter(listed["best"])
         listed = listed.select(EDGES.names)
-        found.append(_fitting(listed, hop, way, domains, wanted))
-        if wanted.guessed and hop.types and (pairs := wanted.guessed(way)) is not None:
-            found.append(_fitting(_unlisted(pairs, found[-1], way), hop, way, domains, wanted))
+        found.append(_fitting(listed, hop, way, domains, needs))
+        if needs.guessed and hop.types and (pairs := needs.guessed(way)) is not None:
+            found.append(_fitting(_unlisted(pairs, found[-1], way), hop, way, domains, needs))
 
     there, back = pa.concat_tables(forwards), pa.concat_tables(backwards)
     edges = pa.concat_tables([there, back])
     rows = {
         hop.head.column: pa.chunked_array(there["head"].chunks + back["tail"].chunks, pa.int64()),
         hop.tail.column: pa.chunked_array(there["tail"].chunks + back["head"].chunks, pa.int64()),
-        **({hop.edge.column: edges["edge"]} if wanted.names_edge else {}),
+        **({hop.edge.column: edges["edge"]} if needs.names_edge else {}),
         **{name: edges[name] for name in ("chance", "predicted")},
     }
-    if wanted.with_path:
+    if needs.with_path:
         steps = sum(map(len, setting.steps)) + np.arange(len(edges))
         rows["path"] = pa.ListArray.from_arrays(np.arange(len(edges) + 1, dtype=np.int32), steps)
         hops = np.full(len(edges), hop.edge.number)
         setting.steps.append(edges.append_column("step", [steps]).append_column("hop", [hops]))
-    variables = frozenset([hop.head, hop.tail, *[hop.edge] * wanted.names_edge])
+    variables = frozenset([hop.head, hop.tail, *[hop.edge] * needs.names_edge])
     return Matches(variables, pa.table(rows))
 
 
-def _fitting(edges: pa.Table, hop: Hop, way: Way, domains: Domains, wanted: Wanted) -> pa.Table:
+def _fitting(edges: pa.Table, hop: Hop, way: Way, domains: Domains, needs: Needs) -> pa.Table:
     heads, tails = edges["head"].to_numpy(), edges["tail"].to_numpy()
-    kept = np.ones(len(edges), bool) if wanted.guessed else ~edges["predicted"].to_numpy()
+    kept = np.ones(len(edges), bool) if needs.guessed else ~edges["predicted"].to_numpy()
     for nodes, end in ((heads, way.head), (tails, way.tail)):
-        if (among := wanted.among.get(end)) is not None:
+        if (among := needs.among.get(end)) is not None:
             kept &= among.searchsorted(nodes, "right") > among.searchsorted(nodes)
         elif not (way.type.head_kinds | way.type.tail_kinds) <= domains[end]:
             kept &= np.isin(nodes >> PLACE_BITS, list(domains[end]))

@@ -30,7 +30,7 @@ class Matches:
     rows: pa.Table
 
     @property
-    def path(self) -> bool:
+    def has_path(self) -> bool:
         return "path" in self.rows.column_names
 
 
@@ -51,7 +51,7 @@ def joined(
     if not any(part.variables == every for part in parts):
         parts = _affordable(setting, parts)
     names = [f"m{place}" for place in range(len(parts))]
-    paths = [f"{name}.path" for name, part in zip(names, parts, strict=True) if part.path]
+    paths = [f"{name}.path" for name, part in zip(names, parts, strict=True) if part.has_path]
     keys = columns(kept & every)
     values = [
         f"{' * '.join(f'{name}.chance' for name in names)} AS chance",

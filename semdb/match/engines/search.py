@@ -18,8 +18,8 @@ from semdb.match.domains import Domains, domains_of, ways
 from semdb.match.engines.closure import paths_of
 from semdb.match.engines.conditions import satisfying
 from semdb.match.engines.guesses import BEAM, FuzzySet
-from semdb.match.engines.hints import warn_of_name
-from semdb.match.engines.hops import Wanted, edges_of, guess
+from semdb.match.engines.hints import warn_of_value
+from semdb.match.engines.hops import Needs, edges_of, guess
 from semdb.match.engines.matches import Matches, joined
 from semdb.match.setting import Setting
 from semdb.match.syntax.tree import (
@@ -41,6 +41,7 @@ class Search:
         self.setting, self.predicts, self.with_path = setting, predicts, with_path
         self.domains = domains_of(setting.graph, pattern, outer)
         self._pattern, self._hops = pattern, list(pattern.hops)
+        self._is_one_hop = len(self._hops) == 1 and not outer
         # Labels have had their say, in the domains.
         self._conditions = [c for c in pattern.conditions if not isinstance(c, Labelled)]
         usable = [list(ways(setting.graph, hop, self.domains)) for hop in self._hops]
@@ -102,13 +103,13 @@ class Search:
             may_match = self.predicts and all(table.rows for table in self._tables)
             guessed = partial(guess, self.setting, start=start, reached=self._fuzzy)
             ends = [end for end in (hop.head, hop.tail) if self._table(end)]
-            wanted = Wanted(
+            needs = Needs(
                 self.with_path,
                 among={end: np.sort(self._fuzzy(end).nodes) for end in ends},
                 names_edge=hop.edge in self._needed(self._hops),
                 guessed=guessed if may_match else None,
             )
-            edges = edges_of(self.setting, hop, self.domains, wanted)
+            edges = edges_of(self.setting, hop, self.domains, needs)
         self._join([edges, *tables])
 
     def _join(self, parts: list[Matches]) -> None:
@@ -125,7 +126,7 @@ class Search:
                 self._conditions = [c for c in self._conditions if not any(c is r for r in ready)]
                 found = satisfying(self, table, ready)
                 for condition in () if found.rows else ready:
-                    warn_of_name(self.setting, self.domains, condition)
+                    warn_of_value(self.setting, self.domains, condition)
                 if not found.variables <= (needed := self._needed(self._hops)):
                     found = self._merged([found], needed)
                 self._tables[place] = found
@@ -147,11 +148,13 @@ class Search:
 
     def _fuzzy(self, node: Variable) -> FuzzySet:
         if node not in self._reached:
-            rows = (self._table(node) or self.all_nodes(node)).rows
+            rows = ((table := self._table(node)) or self.all_nodes(node)).rows
             nodes, chances = rows[node.column].to_numpy(), rows["chance"].fill_null(0.5).to_numpy()
             order = np.lexsort([nodes, -chances])
             firsts = order[np.sort(np.unique(nodes[order], return_index=True)[1])]
-            self._reached[node] = FuzzySet(nodes[firsts], chances[firsts])
+            # Were every node on the way taken to lack an edge, the doubts would add up to a fact.
+            suspected = self._is_one_hop and table is not None and len(firsts) <= BEAM
+            self._reached[node] = FuzzySet(nodes[firsts], chances[firsts], suspected)
         return self._reached[node]
 
 

@@ -7,22 +7,9 @@ from contextlib import contextmanager
 
 from semdb.errors import Error
 from semdb.match.syntax.lexer import Token
+from semdb.match.syntax.refusals import UNSUPPORTED, unsupported
 
 DEEPEST = 30
-_READ_ONLY = "MATCH only reads, so change the tables with SQL."
-_AROUND = "Put the MATCH in brackets, as a subquery of SQL."
-UNSUPPORTED = {
-    "OPTIONAL": "Put each MATCH in brackets, and LEFT JOIN them in SQL.",
-    **dict.fromkeys(["CREATE", "INSERT", "MERGE", "SET", "DELETE", "DETACH", "REMOVE"], _READ_ONLY),
-    **dict.fromkeys(["WITH", "UNWIND", "CALL", "FOREACH", "LET", "NEXT", "YIELD"], _AROUND),
-    **dict.fromkeys(["HAVING", "OVER", "FILTER", "EXCEPT", "INTERSECT", "SELECT"], _AROUND),
-    "GROUP": "Beside an aggregate, the other returned columns form the groups.",
-    "XOR": "Write it with AND, OR and NOT.",
-}
-
-
-def unsupported(what: str, way_out: str) -> Error:
-    return Error(f"MATCH does not support {what}. {way_out}")
 
 
 class Cursor:

@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from semdb.errors import Error, unknown
-from semdb.match.syntax.cursor import UNSUPPORTED, Cursor, unsupported
+from semdb.match.syntax.cursor import Cursor
 from semdb.match.syntax.lexer import Token
+from semdb.match.syntax.refusals import EACH_PROPERTY, UNSUPPORTED, UNSUPPORTED_CALLS, unsupported
 from semdb.match.syntax.tree import (
     IN_LIST,
     Call,
@@ -127,6 +128,9 @@ class Expressions(Cursor, ABC):
             parts.append(self._arithmetic(level + 1))
         if len(parts) > LONGEST_CHAIN:
             raise Error(f"A calculation in MATCH may have at most {LONGEST_CHAIN} terms.")
+        # Cypher joins texts with +.
+        if any(isinstance(part, Constant) and part.sql.startswith("'") for part in parts):
+            template = template.replace("+", "||")
         return Operation(template, tuple(parts)) if parts[1:] else parts[0]
 
     def _signed(self) -> Expression:
@@ -155,6 +159,8 @@ class Expressions(Cursor, ABC):
             return Parameter(name)
         if token.key in ("DATE", "TIMESTAMP", "INTERVAL") and after.kind == "text":
             return Constant(f"{self.take().key} {literal(self.take().value)}")
+        if token.key == "INTERVAL" and after.kind == "number" and self.peek(2).kind == "word":
+            return Constant(" ".join(self.take().spelt for _ in range(3)))
         if self.takes("("):
             value = self.expression()
             self.expect(")")
@@ -176,6 +182,8 @@ class Expressions(Cursor, ABC):
             raise unknown("variable", name, self.scope)
         found = self.scope[name]
         if isinstance(found, Variable) and self.takes("."):
+            if self.sees("*"):
+                raise unsupported(f"{name}.*", EACH_PROPERTY)
             return Property(found, self.name("a property"))
         if isinstance(found, Variable) and self.takes(":"):
             return Labelled(found, self.labels())
@@ -184,8 +192,8 @@ class Expressions(Cursor, ABC):
     def _call(self) -> Expression:
         name = self.take().value.lower()
         self.expect("(")
-        if name in ("any", "all", "none", "single", "reduce", "shortestpath", "allshortestpaths"):
-            raise unsupported(f"{name}(...)", "Put the MATCH in brackets, as a subquery of SQL.")
+        if name in UNSUPPORTED_CALLS:
+            raise unsupported(f"{name}(...)", UNSUPPORTED_CALLS[name])
         if name == "count" and self.takes("*", ")"):
             return Call(name, ())
         if name == "cast":

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from semdb.errors import Error
-from semdb.match.syntax.cursor import unsupported
 from semdb.match.syntax.patterns import Patterns
+from semdb.match.syntax.refusals import unsupported
 from semdb.match.syntax.tree import (
     ABOUT,
     Branch,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from semdb.errors import Error
-from semdb.match.syntax.cursor import unsupported
 from semdb.match.syntax.expressions import Expressions
 from semdb.match.syntax.lexer import Token
+from semdb.match.syntax.refusals import unsupported
 from semdb.match.syntax.tree import (
     EQUAL,
     LONGEST_PATH,
