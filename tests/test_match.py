@@ -1,9 +1,11 @@
 """MATCH on recorded edges: its forms, its place in SQL, and its refusals."""
 
 import random
+import re
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -76,6 +78,13 @@ def db():
         ("(t)-[:crew]->(c) RETURN c.name, count(*) ORDER BY lower(c.name) DESC LIMIT 1",
          [("South", 3)]),
         ("(c:crews {id: 1}) RETURN c.name + ' ' + c.status, 1 + c.id", [("North good", 2)]),
+        ("(c:crews {id: 1}) RETURN c.id + 1 + ' of ' + 3", ["2 of 3"]),
+        ("(a:crews), (b:crews) WHERE a < b RETURN count(*)", [3]),
+        ("(t)-[:crew]->(c) RETURN DISTINCT c ORDER BY CONFIDENCE(c), c.id LIMIT 1", ["North"]),
+        ("(t:towers) WHERE 10 < t.height <= 30 RETURN t", ["T2", "T3"]),
+        ("(t:towers) RETURN percentileCont(t.height, 0.5), stDevP(t.height) < 12", [(25, True)]),
+        ("(c {id: 'ann'}) RETURN head(labels(c)), CAST(1 / 8 AS DECIMAL(3, 1))::TEXT",
+         [("entity", "0.1")]),
         ("(c:crews {id: 1}) RETURN day(DATE '2020-01-01' + INTERVAL 7 DAY)", [8]),
         ("(t:towers) RETURN t ORDER BY t.height DESC SKIP 1 LIMIT 2", ["T3", "T2"]),
         ("(x)-[:likes]->() RETURN x UNION MATCH (y)-[:knows]->() RETURN y ORDER BY x DESC",
@@ -157,12 +166,14 @@ def test_sql_keeps_its_own_match():
         ("MATCH (a)-[:knows*0..]->(b) RETURN b", "paths of 0 edges"),
         ("MATCH ANY SHORTEST (a)-->(b) RETURN b", "not support ANY"),
         ("MATCH (t:towers) RETURN PREDICT(t.status)", "PREDICT within it"),
-        ("MATCH (a) WHERE count(a) > 1 RETURN a", "count in WHERE"),
+        ("MATCH (a) WHERE count(a) > 1 RETURN a", "an aggregate in WHERE"),
         ("MATCH (a)-[:know_]->(b) RETURN c", "no variable 'c'"),
         ("MATCH (a)-[:nows]->(b) RETURN b", "Did you mean 'knows'"),
         ("MATCH (a:towrs) RETURN a", "Did you mean 'towers'"),
         ("MATCH (a:visits) RETURN a", "edges, not nodes"),
         ("MATCH (a:towers) RETURN a.hight", "Did you mean 'height'"),
+        ("MATCH (a:crews) RETURN substring(a.name, 0, 2)", "counts from 1"),
+        ("MATCH (t)-[:crew]->(c) RETURN DISTINCT c ORDER BY t.height", "or DISTINCT"),
         ("MATCH (a:towers) RETURN a.*", "each property by name"),
         ("MATCH (a:towers) RETURN properties(a)", "each property by name"),
         ("MATCH (t:towers) RETURN t.status, count(*) ORDER BY t.height", "Beside an aggregate"),
@@ -193,6 +204,13 @@ def test_an_id_that_is_a_number_sorts_as_one():
     db.sql("CREATE TABLE poles (number INT PRIMARY KEY); INSERT INTO poles FROM range(12)")
     query = "MATCH (p:poles) WHERE p.id > 8 RETURN p.id ORDER BY p.id"
     assert db.sql(query).fetchall() == [(9,), (10,), (11,)]
+
+
+def test_a_date_has_parts():
+    db = semdb.connect()
+    db.sql("CREATE TABLE jobs AS SELECT i id, DATE '2020-12-30' + i::INT due FROM range(5) t(i)")
+    query = "MATCH (j:jobs) RETURN j.due.year AS y, count(*) ORDER BY y"
+    assert db.sql(query).fetchall() == [(2020, 2), (2021, 3)]
 
 
 def test_an_empty_result_says_why(db, caplog):
@@ -262,3 +280,16 @@ def test_recorded_answers_need_no_learning():
         assert db.sql("MATCH (a)-[:next]->(b) RETURN count(*)").fetchall() == [(50,)]
         assert not {"torch", "semdb.graph.learning"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "graphs.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.S))
+    monkeypatch.chdir(tmp_path)
+    Path("edges.tsv").write_text("d\tassociates\tg\nc\ttreats\td\nc\tcauses\ts\n")
+    Path("names.tsv").write_text("g\tESR2\ns\tDyspnoea\nc\tTamoxifen\n")
+    db = semdb.connect(duckdb.connect().execute(TABLES))
+    loading, _, asking = blocks["python"].partition("\n")
+    exec(loading, {"db": db})
+    assert [row[:2] for row in eval(asking, {"db": db})] == [("Tamoxifen", 1)]
+    assert db.sql(blocks["sql"], {"crew": "South"}).fetchall() == [("T3", "South", 1)]

@@ -18,7 +18,7 @@ LIMITS = {
     "MATCH (a), (b) RETURN a, b LIMIT 1": "can hold 20,000,000",
     "MATCH (a)-[:in]->()<-[:in]-(b) RETURN count(*)": "can hold 20,000,000",
     "MATCH (a)-[:in*]-(b) RETURN a, b": "can hold 20,000,000",
-    "MATCH (a) WHERE NOT EXISTS { (a)-[:in]->()<-[:in]-(b) WHERE a <> b } RETURN a": "can hold",
+    "MATCH (a) WHERE EXISTS { (a)-->()<--(b) WHERE a <> b } RETURN count(*)": "can hold",
     # What is not returned is merged away, so this is no cause for refusal.
     "MATCH (a)-[:in]->()<-[:in]-(b) RETURN b LIMIT 1 WITH CONFIDENCE 1": "[('0',)]",
 }

@@ -99,11 +99,12 @@ def _values(
         values += [f"{writer.sql(item)} AS c{at}", f"{key} AS k{at}", f"{mark} AS m{at}"]
     for at, (value, _) in enumerate(query.order):
         if not isinstance(value, int):
-            # Any other key would split the groups, and so change their totals.
-            if grouped and not (setting.is_total(value) or _is_of(value, branch)):
+            # Any other key would split the groups, or be that of an arbitrary match.
+            merges = grouped or (branch.distinct and not is_about(value))
+            if merges and not (setting.is_total(value) or _is_of(value, branch)):
                 raise Error(
-                    "Beside an aggregate, ORDER BY takes what is returned, a property of a "
-                    "returned node, or an aggregate such as max(x.p)."
+                    "Beside an aggregate or DISTINCT, ORDER BY takes what is returned, a property "
+                    "of a returned node, or an aggregate such as max(x.p)."
                 )
             values.append(f"{writer.sql(value)} AS o{at}")
     ranks = {"predicted": "bool_and", "chance": "max", "place": "min"}

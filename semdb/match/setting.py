@@ -47,7 +47,7 @@ class Setting:
         self.note(problem)
 
     def is_total(self, value: Expression) -> bool:
-        return any(name in self.aggregates or name == "collect" for name in calls(value))
+        return not self.aggregates.isdisjoint(calls(value))
 
     def bind(self, sql: str) -> duckdb.DuckDBPyRelation:
         """For SQL that holds the user's expressions, where `$name` has become `$p_name`."""

@@ -26,6 +26,7 @@ CYPHER = {
     "tolower": "lower({})",
     "toupper": "upper({})",
     "size": "len({})",
+    "head": "list_extract({}, 1)",
     "tostring": "CAST({} AS VARCHAR)",
     "tofloat": "TRY_CAST({} AS DOUBLE)",
     "tointeger": "TRY_CAST(trunc(TRY_CAST({} AS DOUBLE)) AS BIGINT)",
@@ -74,16 +75,20 @@ class Writer:
         )
 
     def _operands(self, template: str, parts: tuple[Expression, ...]) -> list[str]:
-        if not template.startswith(("{} = ", "{} <> ", "{} IN ")):
-            return list(map(self.sql, parts))
-        if all(isinstance(part, Variable) for part in parts):
+        equates = template.startswith(("{} = ", "{} <> ", "{} IN "))
+        compares = equates or template.startswith(("{} <", "{} >"))
+        if compares and all(isinstance(part, Variable) for part in parts):
             return list(map(self.identity, parts))
-        left, *others = parts
-        # Ids are text, yet `{id: 7}` should find its node.
-        if isinstance(left, Property) and "VARCHAR" in self._of(left.variable).types(left.name):
+        # An id may be text, yet `{id: 7}` should find its node.
+        if equates and self._is_text(parts[0]):
+            left, *others = parts
             text = "VARCHAR[]" if template == IN_LIST else "VARCHAR"
             return [self.sql(left), *(f"CAST({self.sql(other)} AS {text})" for other in others)]
         return list(map(self.sql, parts))
+
+    def _is_text(self, value: Expression) -> bool:
+        types = self._of(value.variable).types(value.name) if isinstance(value, Property) else ()
+        return "VARCHAR" in types
 
     def _call(self, call: Call) -> str:
         name, parts, graph = call.name, call.parts, self._setting.graph
@@ -107,9 +112,8 @@ class Writer:
                 return self._of(node).read(KEY)
             case _, (part,) if name in CYPHER:
                 return CYPHER[name].format(self.sql(part))
-        name = "list" if name == "collect" else name
         if name in self._setting.aggregates and not self._of_answers:
-            raise unsupported(f"{name} in WHERE", "Return it, and filter in a SELECT around.")
+            raise unsupported("an aggregate in WHERE", "Return it, and filter in a SELECT around.")
         arguments = ", ".join(map(self.identity if name == "count" else self.sql, parts))
         # So that the same data gives the same list.
         order = f" ORDER BY {arguments}" if name == "list" and len(parts) == 1 else ""

@@ -1,29 +1,13 @@
-"""Reading conditions and values, in Cypher's spelling or SQL's."""
+"""Reading conditions and calculations, in Cypher's spelling or SQL's."""
 
 from __future__ import annotations
 
-import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 
-from semdb.errors import Error, unknown
-from semdb.match.syntax.cursor import Cursor
-from semdb.match.syntax.lexer import Token
-from semdb.match.syntax.refusals import EACH_PROPERTY, UNSUPPORTED, UNSUPPORTED_CALLS, unsupported
-from semdb.match.syntax.tree import (
-    IN_LIST,
-    Call,
-    Constant,
-    Expression,
-    Labelled,
-    Logic,
-    Operation,
-    Parameter,
-    Pattern,
-    Property,
-    Variable,
-)
-from semdb.tables.quoting import literal
+from semdb.errors import Error
+from semdb.match.syntax.atoms import Atoms
+from semdb.match.syntax.tree import IN_LIST, Constant, Expression, Logic, Operation, Pattern
 
 _NO = ((), ("NOT",))
 COMPARISONS = {
@@ -41,20 +25,9 @@ COMPARISONS = {
 }
 ARITHMETIC = (("||",), ("+", "-"), ("*", "/", "%"), ("^",))
 LONGEST_CHAIN = 100
-_TYPE = re.compile(
-    r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|VARCHAR|TEXT|BOOL(EAN)?|DATE|TIME(STAMP)?"
-)
-_KEYWORDS = {"RETURN", "WHERE", "MATCH", "LIMIT", "ORDER", "UNION", "AND", "OR", "AS", *UNSUPPORTED}
 
 
-class Expressions(Cursor, ABC):
-    def __init__(self, script: str, tokens: list[Token], numbers: Iterator[int]) -> None:
-        """`numbers` names each `?`."""
-        super().__init__(script, tokens)
-        self.scope: dict[str, Expression] = {}
-        self.parameters: set[str] = set()
-        self._numbers = numbers
-
+class Expressions(Atoms):
     @abstractmethod
     def inner_pattern(self) -> Pattern | None:
         """The pattern that starts here, if one does."""
@@ -62,25 +35,6 @@ class Expressions(Cursor, ABC):
     def expression(self) -> Expression:
         with self.nested():
             return self._joined("OR")
-
-    def expressions(self, closing: str) -> tuple[Expression, ...]:
-        found = [] if self.sees(closing) else [self.expression()]
-        while self.takes(","):
-            found.append(self.expression())
-        self.expect(closing)
-        return tuple(found)
-
-    def labels(self) -> tuple[str, ...]:
-        """Alternatives, as in `:a|b`."""
-        names: list[str] = []
-        while not names or self.takes("|"):
-            self.takes(":")
-            if self.peek().key in ("!", "%", "("):
-                raise unsupported(f"{self.peek().key!r} in a label", "Write WHERE NOT x:label.")
-            names.append(self.name("a label or an edge type"))
-            while self.sees(".") and self.sees_name(1):
-                names[-1] += self.take().value + self.take().value
-        return tuple(names)
 
     def _joined(self, operator: str) -> Expression:
         parts: list[Expression] = []
@@ -93,9 +47,8 @@ class Expressions(Cursor, ABC):
             with self.nested():
                 return Logic("NOT", (self._negated(),))
         left = self._arithmetic()
-        for keys, template in COMPARISONS.items():
-            if self.takes(*keys):
-                return Operation(template, (left, self._arithmetic()))
+        if chain := tuple(self._comparisons(left)):
+            return Logic("AND", chain) if chain[1:] else chain[0]
         if self.takes("IN"):
             return self._among(left)
         if self.takes("NOT", "IN"):
@@ -109,6 +62,12 @@ class Expressions(Cursor, ABC):
                 self.expect("AND")
                 return Operation(f"{{}} {words} {{}} AND {{}}", (left, low, self._arithmetic()))
         return left
+
+    def _comparisons(self, left: Expression) -> Iterator[Expression]:
+        """Several, for `1 < x <= 9`."""
+        while keys := next((keys for keys in COMPARISONS if self.takes(*keys)), None):
+            yield Operation(COMPARISONS[keys], (left, right := self._arithmetic()))
+            left = right
 
     def _among(self, value: Expression) -> Expression:
         if self.peek().key not in ("(", "["):
@@ -124,13 +83,13 @@ class Expressions(Cursor, ABC):
             return self._signed()
         template, parts = "{}", [self._arithmetic(level + 1)]
         while self.peek().key in ARITHMETIC[level]:
-            template += f" {self.take().key} {{}}"
+            sign = self.take().key
             parts.append(self._arithmetic(level + 1))
-        if len(parts) > LONGEST_CHAIN:
-            raise Error(f"A calculation in MATCH may have at most {LONGEST_CHAIN} terms.")
-        # Cypher joins texts with +.
-        if any(isinstance(part, Constant) and part.sql.startswith("'") for part in parts):
-            template = template.replace("+", "||")
+            if len(parts) > LONGEST_CHAIN:
+                raise Error(f"A calculation in MATCH may have at most {LONGEST_CHAIN} terms.")
+            # Cypher joins texts with +.
+            is_text = any(isinstance(part, Constant) and part.sql[0] == "'" for part in parts)
+            template += f" {'||' if is_text and sign == '+' else sign} {{}}"
         return Operation(template, tuple(parts)) if parts[1:] else parts[0]
 
     def _signed(self) -> Expression:
@@ -147,79 +106,3 @@ class Expressions(Cursor, ABC):
             )
             self.expect("]")
         return value
-
-    def _atom(self) -> Expression:
-        token, after = self.peek(), self.peek(1)
-        if token.kind == "number" or token.key in ("TRUE", "FALSE", "NULL"):
-            return Constant(self.take().spelt)
-        if token.kind == "text":
-            return Constant(literal(self.take().value))
-        if token.kind == "parameter":
-            self.parameters.add(name := self.take().spelt[1:].lower() or str(next(self._numbers)))
-            return Parameter(name)
-        if token.key in ("DATE", "TIMESTAMP", "INTERVAL") and after.kind == "text":
-            return Constant(f"{self.take().key} {literal(self.take().value)}")
-        if token.key == "INTERVAL" and after.kind == "number" and self.peek(2).kind == "word":
-            return Constant(" ".join(self.take().spelt for _ in range(3)))
-        if self.takes("("):
-            value = self.expression()
-            self.expect(")")
-            return value
-        if self.takes("["):
-            parts = self.expressions("]")
-            return Operation(f"[{', '.join(['{}'] * len(parts))}]", parts)
-        if token.key == "{" or (self.sees_name() and after.key == "{"):
-            raise unsupported("maps, or COUNT { ... }", "Return each value, or count(*).")
-        if (token.key in _KEYWORDS and token.value not in self.scope) or not self.sees_name():
-            raise self.expected("a value")
-        if token.key == "CASE" and token.value not in self.scope:
-            return self._case()
-        return self._call() if token.kind == "word" and after.key == "(" else self._named()
-
-    def _named(self) -> Expression:
-        name = self.take().value
-        if name not in self.scope:
-            raise unknown("variable", name, self.scope)
-        found = self.scope[name]
-        if isinstance(found, Variable) and self.takes("."):
-            if self.sees("*"):
-                raise unsupported(f"{name}.*", EACH_PROPERTY)
-            return Property(found, self.name("a property"))
-        if isinstance(found, Variable) and self.takes(":"):
-            return Labelled(found, self.labels())
-        return found
-
-    def _call(self) -> Expression:
-        name = self.take().value.lower()
-        self.expect("(")
-        if name in UNSUPPORTED_CALLS:
-            raise unsupported(f"{name}(...)", UNSUPPORTED_CALLS[name])
-        if name == "count" and self.takes("*", ")"):
-            return Call(name, ())
-        if name == "cast":
-            value = self.expression()
-            self.expect("AS")
-            value = self._cast(value)
-            self.expect(")")
-            return value
-        distinct, parts = self.takes("DISTINCT"), self.expressions(")")
-        if name == "exists" and len(parts) == 1:
-            return parts[0] if isinstance(parts[0], Pattern) else Operation("{} IS NOT NULL", parts)
-        return Call(name, parts, distinct)
-
-    def _cast(self, value: Expression) -> Expression:
-        if not _TYPE.fullmatch(self.peek().key):
-            raise self.expected("a type such as INTEGER, DOUBLE, VARCHAR or DATE")
-        return Operation(f"CAST({{}} AS {self.take().key})", (value,))
-
-    def _case(self) -> Expression:
-        template = self.take().key
-        parts: list[Expression] = []
-        while not (parts and self.takes("END")):
-            if self.peek().key in ("WHEN", "THEN", "ELSE"):
-                template += f" {self.take().key}"
-            elif parts:
-                raise self.expected("WHEN, THEN, ELSE or END")
-            template += " {}"
-            parts.append(self.expression())
-        return Operation(f"{template} END", tuple(parts))

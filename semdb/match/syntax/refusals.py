@@ -18,6 +18,10 @@ UNSUPPORTED_CALLS = {
     **dict.fromkeys(["shortestpath", "allshortestpaths"], "EVIDENCE(x) gives a shortest path."),
     **dict.fromkeys(["properties", "keys"], EACH_PROPERTY),
     "extract": "Write year(x.date), month(x.date) and so on.",
+    # These mean one thing in Cypher and another in SQL.
+    "substring": "Write substr(text, start, length), which counts from 1.",
+    "log": "Write ln or log10.",
+    "range": "Write generate_series(first, last), which includes both.",
 }
 
 
