@@ -26,6 +26,7 @@ WITNESSES = {
     "hop": ("hop", "near", "neighbours", "three nearest", "likeness"),
     "the second hop": ("hop on wording", "likeness in wording"),
     "forest": ("forest",),
+    "the boosted witness": ("boosting",),
     "votes": ("votes ", "voters "),
     "mentions": ("words in", "letters in", "meaning"),
     "line": ("line",),

@@ -1,5 +1,7 @@
 """What a column is learned from, and whether its confidence holds."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,6 +72,88 @@ def test_evidence_cites_only_rows_that_are_near(rng):
     frame = pd.DataFrame({"site": [*sites, "Q7"], "grade": [*grades, None]})
     evidence = predict({"t": frame}, "t", "grade", world=False)["evidence"]
     assert evidence.tolist() == ["no example is much like it in site"]
+
+
+def test_evidence_names_only_clues_in_which_the_nearest_rows_are_alike(rng):
+    site, x = rng.integers(0, 6000, 20_000), rng.uniform(size=20_000)
+    frame = pd.DataFrame({"site": [f"S{s}" for s in rng.permutation(6000)[site]], "x": x})
+    frame["grade"] = np.where(2 * rng.uniform(size=6000)[site] + x > 1.5, "poor", "good")
+    got = predict({"t": hide(frame, "grade", np.arange(20_000) < 200)[0]}, "t", "grade")
+    assert got["evidence"].str.contains("with site").mean() > 0.5
+    assert set(
+        got["evidence"].str.extract(r"of a sample most alike in (.*) (?:is|are) ")[0].dropna()
+    ) == {"x"}
+
+
+def test_evidence_cites_a_formula_and_no_chance_likeness(rng):
+    frame = pd.DataFrame({name: rng.integers(0, 900, 300) for name in ("net", "tax", "lot")})
+    frame, truth = hide(frame.assign(gross=frame.net + frame.tax), "gross", every_fifth(frame))
+    evidence = predict({"t": frame}, "t", "gross")["evidence"]
+    said = evidence.str.extract(
+        r"a straight line, chiefly in (?:net and tax|tax and net), gives (\d+)"
+    )
+    assert said[0].astype(int).tolist() == list(truth)
+    assert not evidence.str.contains("the one with|2 rows with").any()
+
+
+def test_evidence_and_tolerance_speak_in_hours(rng):
+    hours = rng.integers(1, 20, 100)
+    due = pd.Timestamp("2024-05-01") + pd.to_timedelta(hours + rng.integers(0, 3, 100), "h")
+    frame = hide(pd.DataFrame({"hours": hours, "due": due}), "due", np.arange(100) < 5)[0]
+    with semdb.connect({"t": frame}) as db:
+        [(evidence, by_interval, by_days)] = db.sql("""
+            SELECT EVIDENCE(due), CONFIDENCE(due, INTERVAL 45 MINUTE), CONFIDENCE(due, 1 / 32)
+            FROM t LIMIT 1""")
+    assert re.search(r"2024-05-01 \d\d:\d\d", evidence)
+    assert 0.1 < by_interval == by_days < 0.9
+
+
+def test_a_row_like_no_example_earns_little_confidence(rng):
+    kind = rng.integers(0, 3, 300)
+    frame = pd.DataFrame(
+        {"kind": np.array(WORDS)[kind], "size": 10 + 5 * kind + rng.normal(size=300)}
+    )
+    frame.loc[300], frame.loc[301] = (None, 900), ("new", np.nan)
+    frame.loc[:20, "kind"], frame.loc[21:40, "size"] = None, np.nan
+    kinds, sizes = (predict({"t": frame}, "t", name)["confidence"] for name in frame)
+    assert kinds.median() > 0.9 and kinds.iloc[-1] < 0.7
+    assert sizes.median() > 0.8 and sizes.iloc[-1] < 0.5
+
+
+def test_an_odd_number_does_not_unsettle_what_a_large_poll_says(rng):
+    code = rng.integers(0, 4, 300)
+    frame = pd.DataFrame({"code": [f"C{c}" for c in code], "label": np.array(WORDS)[code]})
+    frame["size"] = np.append(500, code[1:] + rng.normal(size=299) / 9)
+    got = predict({"t": hide(frame, "label", every_fifth(frame))[0]}, "t", "label")
+    assert "far beyond" in got["evidence"][0]
+    assert got["confidence"][0] > 0.9
+
+
+@pytest.mark.parametrize("top", [5, 100])
+def test_a_range_stops_at_a_limit_that_many_rows_reach(rng, top):
+    x = rng.uniform(size=400)
+    score = np.rint(top * (1.3 * x + rng.normal(size=400) / 5)).clip(1, top)
+    frame = hide(pd.DataFrame({"x": x, "score": score}), "score", np.arange(400) < 100)[0]
+    with semdb.connect({"t": frame}) as db:
+        assert db.sql("SELECT max(PREDICT_RANGE(score, 0.99)[2]) FROM t").fetchall() == [(top,)]
+
+
+def test_the_range_of_an_exact_formula_allows_for_rounding(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=200)})
+    frame, truth = hide(frame.assign(y=frame.x / 3), "y", every_fifth(frame))
+    with semdb.connect({"t": frame}) as db:
+        ends = np.array(db.sql("SELECT PREDICT_RANGE(y) FROM t WHERE y ISNULL").fetchall())
+    assert np.mean((ends[:, 0, 0] <= truth) & (truth <= ends[:, 0, 1])) >= 0.85
+
+
+def test_a_long_tail_does_not_drown_the_usual_rows(rng):
+    size = rng.normal(size=200) * 3
+    frame = pd.DataFrame({"size": size, "other": rng.normal(size=200)})
+    frame["mass"] = np.exp(size + rng.normal(size=200) / 4)
+    frame, truth = hide(frame, "mass", np.arange(200) % 2 == 0)
+    values = predict({"t": frame}, "t", "mass")["value"]
+    assert np.median(np.abs(values / truth - 1)) < 0.35
+    assert values.min() > 0
 
 
 @pytest.mark.parametrize("step", [1, 0.5])
@@ -282,6 +366,7 @@ class TestGapsThatAreNotRandom:
         frame.loc[5, "label"] = "unheard of"
         got = predict({"t": hide(frame, "code", every_fifth(frame))[0]}, "t", "code")
         assert got["confidence"][:2].max() < 0.7
+        assert got["evidence"][:2].str.startswith("no example is much like it").all()
 
     def test_thirty_rows_of_noise_earn_no_confidence(self):
         confidences = []

@@ -60,9 +60,10 @@ def answers_for(
     connection, cell = library.connection, quote(column.name)
     among = among_rows(connection, rows)
     parts = []
-    gaps = connection.arrow(
-        f"SELECT {ROW} FROM {numbered(table)} WHERE {cell} IS NULL AND {among} ORDER BY 1"
-    )[0].to_numpy()
+    [gaps] = connection.arrays(
+        f"SELECT {ROW} FROM {numbered(table)} WHERE {cell} ISNULL AND {among}"
+    )
+    gaps.sort()
     written = predicted_cells(connection, table, column)
     # A column that a path filled has no recorded value, yet its cells can be asked about.
     can_learn = written is None or column.filled - len(written) >= FEWEST_EXAMPLES

@@ -128,7 +128,7 @@ class CategoryModel:
         """Value, confidence and evidence; the best candidates with their chances; and `rest`,
         which times the prior of any other choice gives its chance."""
         choices, (case, spotted) = self.hearing.choices, self.hearing.hear(rows)
-        chances = self.judge.weigh(case) * case.present
+        chances = self._wary(self.judge.weigh(case) * case.present, case, rows)
         order = np.argsort(-chances, axis=1, kind="stable")
         chances, candidates = (np.take_along_axis(a, order, 1) for a in (chances, case.candidates))
 
@@ -157,3 +157,10 @@ class CategoryModel:
                 "rest": rest,
             }
         )
+
+    def _wary(self, chances: np.ndarray, case: Case, rows: Rows) -> np.ndarray:
+        """Half of the lead is given up where no held-out row was as odd."""
+        nearness, likeness = self.hearing.panel.hop.nearness, case.testimony.facts["likeness"]
+        is_odd = nearness.is_far(rows.values) | nearness.is_stranger(likeness)
+        even = case.present * (chances.sum(axis=1) / case.present.sum(axis=1).clip(min=1))[:, None]
+        return np.where((is_odd & ~case.is_plain())[:, None], (chances + even) / 2, chances)

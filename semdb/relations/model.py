@@ -35,10 +35,10 @@ class Model:
                 kind, record = NumberModel.learn(examples)
             else:
                 kind, record = CategoryModel.learn(examples, lesson.listed)
-        dates = [clue.name for clue in lesson.clues if clue.kind == "date"]
         rows = lesson.table if lesson.table.lower().endswith("s") else "rows"
-        spread = [clue.name for clue in lesson.clues if clue.is_spread and clue.kind == "kin"]
-        return cls(examples.places, kind, Wording(rows, lesson.is_date, dates, spread)), record
+        clues = {clue.name: clue for clue in examples.clues}
+        is_sampled = len(kind.hearing.panel.hop.answers) < record.examples
+        return cls(examples.places, kind, Wording(rows, lesson.is_date, clues, is_sampled)), record
 
     def predict(self, clues: pa.Table, encode: Encode) -> pa.Table:
         """One row of answers for each row of clues. It reads no database and changes nothing."""

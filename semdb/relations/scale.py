@@ -21,7 +21,8 @@ class Scale:
     decimals: int
     tolerance: float
     step: float
-    """Every miss is a multiple of this."""
+    """Every miss is a multiple of this, if the numbers are `exact` in their decimals."""
+    exact: bool
     usual: float
     """The median. Where it is predicted often, as 0 may be, it has a doubt of its own."""
     doubt: Doubt
@@ -53,7 +54,9 @@ class Scale:
         doubt, of_usual = (d if units >= FEWEST_UNITS else d.widened() for d in doubts)
         whole = np.rint((np.append(values, truths) - truths[0]) * 10.0**decimals)
         step = max(1, np.gcd.reduce(whole.clip(-1e18, 1e18).astype(np.int64))) / 10.0**decimals
-        return cls(low, high, decimals, tolerance, step, usual, doubt, of_usual, values, spreads)
+        exact = bool(np.mean(truths.round(decimals) == truths) > 0.9)
+        limits = low, high, decimals, tolerance, step, exact
+        return cls(*limits, usual, doubt, of_usual, values, spreads)
 
     def confidence(
         self, values: np.ndarray, spreads: np.ndarray, tolerance: float | None
@@ -73,6 +76,6 @@ class Scale:
         if level is not None:
             either = (d.offsets(spreads, level) for d in (self.doubt_of_usual, self.doubt))
             steps = np.where(values == self.usual, *either) / self.step
-            offsets = np.trunc(steps + np.sign(steps) * SLACK) * self.step
+            offsets = np.trunc(steps + np.sign(steps) * (SLACK if self.exact else 1)) * self.step
         ends = (values + offsets).clip(self.low, self.high).round(self.decimals)
         return found.append_column("low", [ends[0]]).append_column("high", [ends[1]])

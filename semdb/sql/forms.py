@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
+from math import inf
 from numbers import Real
 from typing import Any
 
@@ -150,7 +152,10 @@ class Forms:
         form, second = name_of(call), next(iter(call.expressions[1:]), None)
         column, wanted = target.path.column, Wanted()
         if form == "probability" and is_measured(column):
-            raise Error(f"{column.name} is a {column.role}, so use PREDICT_RANGE, not PROBABILITY.")
+            raise Error(
+                f"{column.name} is a {column.role}, so use PREDICT_RANGE, not PROBABILITY. If its "
+                "values are codes or grades, give it the role 'category' with db.role."
+            )
         is_for_numbers = form == "predict_range" or (form == "confidence" and second)
         if is_for_numbers and not is_measured(column):
             raise Error(
@@ -161,7 +166,9 @@ class Forms:
             level = self._number(second, "A range's level", 1)
             wanted = Wanted(level=DEFAULT_LEVEL if level is None else level)
         elif form == "confidence":
-            wanted = Wanted(tolerance=self._number(second, "A tolerance", float("inf")))
+            wanted = Wanted(
+                tolerance=self._number(second, "A tolerance", inf, column.role == "date")
+            )
 
         if form == "probability":
             assert second is not None
@@ -194,7 +201,9 @@ class Forms:
         self._sources[id(target.source)] = target.source
         self.completed.setdefault(id(target.source), {})[name] = value
 
-    def _number(self, node: exp.Expr | None, what: str, most: float) -> float | None:
+    def _number(
+        self, node: exp.Expr | None, what: str, most: float, in_days: bool = False
+    ) -> float | None:
         if node is None or isinstance(node, exp.Null):
             return None
         node = node.expression if isinstance(node, exp.PropertyEQ | exp.Kwarg) else node
@@ -204,6 +213,8 @@ class Forms:
             else exp.Anonymous(this="try", expressions=[node.copy()])
         )
         value: Any = self.probes.constant(tried) if self.probes.is_constant(node) else None
+        if in_days and isinstance(value, timedelta):
+            value /= timedelta(days=1)
         if isinstance(value, Real | Decimal) and 0 <= float(value) <= most:
             return float(value)
         span = "from 0 to 1" if most == 1 else "that is not negative"

@@ -60,7 +60,12 @@ def phrases(strings: pa.Array) -> Found:
 
 
 def bag(bags: pa.Array) -> Found:
-    entries = bags.flatten()
+    owners, values, counts = entries(bags)
+    return owners, keys_of(values), counts
+
+
+def entries(bags: pa.Array) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+    """The owner, value and count of all that the bags hold."""
+    held = bags.flatten()
     owners, _ = ranges(pc.fill_null(pc.list_value_length(bags), 0).to_numpy())
-    counts = entries.field("count").to_numpy().astype(np.float32)
-    return owners, keys_of(entries.field("value")), counts
+    return owners, held.field("value"), held.field("count").to_numpy().astype(np.float32)

@@ -17,7 +17,6 @@ from semdb.relations.features import tokens
 from semdb.relations.features.hashing import (
     MISSING,
     Letters,
-    canonical,
     distinct,
     positions,
     ranges,
@@ -30,6 +29,11 @@ Split = Literal["value", "letters", "words", "phrases", "bag"]
 
 KNOTS = 1024
 FEW_VALUES = 12
+
+# Digits, then letters: 39 symbols, so that ten of them fit into a double.
+_SYMBOLS = np.where(np.arange(256) < 128, 1, 38)
+_SYMBOLS[list(b"0123456789abcdefghijklmnopqrstuvwxyz")] = np.arange(2, 38)
+_PLACE_VALUES = 39 ** np.arange(9, -1, -1)
 
 
 @dataclass
@@ -111,16 +115,10 @@ def _part(values: pa.Array, part: Part) -> np.ndarray:
 def _alphabetical(strings: pa.Array) -> np.ndarray:
     """A number that sorts as the strings do, as far as a double can tell them apart."""
     values, which = distinct(strings)
-    text = Letters(pc.utf8_lower(canonical(values)))
-    # Digits, then letters: 39 symbols, so that ten of them fit into a double.
-    symbols = np.ones(256)
-    symbols[ord("0") : ord("9") + 1] = np.arange(2, 12)
-    symbols[ord("a") : ord("z") + 1] = np.arange(12, 38)
-    symbols[128:] = 38
-    padded, order = np.append(symbols[text.bytes], 0), np.zeros(len(values))
-    for place in range(10):
-        at = text.bounds[:-1] + place
-        order = order * 39 + padded[np.where(at < text.bounds[1:], at, -1)]
+    text = Letters(pc.utf8_lower(pc.utf8_trim_whitespace(values)))
+    at = text.bounds[:-1, None] + np.arange(len(_PLACE_VALUES))
+    symbols = np.append(_SYMBOLS[text.bytes], 0)[np.where(at < text.bounds[1:, None], at, -1)]
+    order = symbols @ _PLACE_VALUES
     return np.where(order > 0, order, np.nan)[which]
 
 

@@ -52,7 +52,7 @@ class Boosted:
         )
         rounds = len(next(iter(found.values())))
         boosters = found["cvbooster"].boosters
-        added = np.zeros(len(labels))
+        added = np.zeros(start.shape)
         for booster, part in zip(boosters, parts, strict=True):
             added[part] = booster.predict(features[part], raw_score=True, num_iteration=rounds)
         return cls([booster.model_to_string(num_iteration=rounds) for booster in boosters]), added

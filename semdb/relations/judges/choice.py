@@ -15,7 +15,7 @@ from semdb.relations.judges.boosting import LEAST_GAIN, Boosted
 from semdb.relations.judges.checking import FEWEST_TO_BOOST, Checking
 from semdb.relations.witnesses.testimony import Testimony, at
 
-GUESSES = ("hop", "hop on wording", "forest")
+GUESSES = ("hop", "hop on wording", "forest", "boosting")
 MOST_ALIKE = 25
 # Boosting can only add to support, so it starts from a verdict that is too cautious.
 HEAD_START = 0.5
@@ -24,6 +24,7 @@ PULL = 2.0
 SETTLED = 0.004
 SUREST = 0.999
 FLATTERY = 8
+PLAIN = 0.95
 
 
 @dataclass
@@ -38,6 +39,15 @@ class Case:
     def __post_init__(self) -> None:
         self.present = self.candidates >= 0
         self.support = {name: at(s, self.candidates) for name, s in self.testimony.scores.items()}
+
+    def is_plain(self) -> np.ndarray:
+        """The rows on which a large poll is all but unanimous."""
+        plain = np.zeros(len(self.candidates), bool)
+        for name, voters in self.testimony.facts.items():
+            if name.startswith("voters "):
+                share = self.support[name.replace("voters", "votes", 1)].max(axis=1)
+                plain |= share * voters > PLAIN * (voters + 1)
+        return plain
 
     def linear(self) -> tuple[np.ndarray, np.ndarray]:
         """Features for the linear verdict, and their weights where examples are too few to say."""

@@ -13,9 +13,13 @@ from semdb.relations.features.hashing import ranges
 from semdb.relations.features.views import Rows
 from semdb.relations.threads import CORES, blas_threads, side_by_side
 from semdb.relations.witnesses.metric import Metric, inverse_factor, kernel, runs_of
+from semdb.relations.witnesses.nearness import Nearness
 from semdb.relations.witnesses.testimony import Target, Testimony, shortlist
 
 NEIGHBOURS = 10
+CLOSEST = 3
+# As a share of the usual squared distance.
+NEAR = 0.75
 CHUNK = 256
 GROUP = 16
 WORTH_THREADS = 2000
@@ -31,6 +35,7 @@ class Hop:
     reached: np.ndarray
     """The choices that some anchor has: the columns of `dual`."""
     dual: np.ndarray
+    nearness: Nearness
 
     @classmethod
     def learn(
@@ -49,15 +54,15 @@ class Hop:
             likeness[:, fold] = 0
             return _nearest(likeness)
 
-        nearest = side_by_side(compare, folds)
+        nearest, likeness = map(np.vstack, zip(*side_by_side(compare, folds), strict=True))
         reached = np.zeros(1, int) if target.is_numeric else np.unique(target.answers)
         answers = target.matrix[:, reached].toarray()
         with blas_threads(CORES if len(order) > WORTH_THREADS else 1):
             half = inverse_factor(alike, metric.noise)
         dual, held_out = _solve(half, answers, folds)
-        hop = cls(metric, anchors, target.answers, target.choices, reached, dual)
-        testimony = hop._testify(held_out, *map(np.vstack, zip(*nearest, strict=True)))
-        said = [testimony.take(np.argsort(order))]
+        nearness = Nearness.of(metric, blocks, nearest[:, :CLOSEST], likeness)
+        hop = cls(metric, anchors, target.answers, target.choices, reached, dual, nearness)
+        said = [hop._testify(held_out, nearest, likeness).take(np.argsort(order))]
         if len(examples) > most:
             said.append(hop.hear(examples.take(np.arange(most, len(examples)), metric.views)))
         return hop, Testimony.stacked(said)
@@ -78,12 +83,13 @@ class Hop:
 
     def _testify(self, scores: np.ndarray, nearest: np.ndarray, likeness: np.ndarray) -> Testimony:
         answers = self.answers[nearest]
-        near = np.where(self.metric.are_near(likeness), answers, np.nan)
+        are_near = likeness > self.metric.likeness_at(NEAR * self.metric.usual)
+        near = np.where(are_near & ~self.nearness.is_stranger(likeness[:, :1]), answers, np.nan)
         facts = {"likeness": likeness[:, 0], "likeness of the furthest": likeness[:, -1]}
         if not self.choices:
             low, middle, high = np.quantile(answers, [0.25, 0.5, 0.75], axis=1)
             estimates = {"hop": scores[:, 0], "nearest": answers[:, 0], "neighbours": middle}
-            estimates["three nearest"] = np.median(answers[:, :3], axis=1)
+            estimates["three nearest"] = np.median(answers[:, :CLOSEST], axis=1)
             facts |= {"neighbours' low": low, "neighbours' high": high}
             columns = {name: sparse.csr_array(e[:, None]) for name, e in estimates.items()}
             return Testimony(columns, facts, near)

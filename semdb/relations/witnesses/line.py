@@ -10,6 +10,8 @@ import pyarrow as pa
 # Squares of anything larger overflow.
 HUGE = 1e100
 RIDGES = (1e-7, 1e-3, 1e-2, 0.1, 1.0)
+MOST_NAMED = 3
+SLIGHT = 0.02
 
 
 @dataclass
@@ -43,6 +45,12 @@ class Line:
 
     def hear(self, rows: pa.Table) -> np.ndarray:
         return self._inputs(rows) @ self.slopes
+
+    def steepest(self) -> list[str]:
+        """The few clues that move it most."""
+        sizes = np.abs(self.slopes[:-1])
+        order = np.argsort(-sizes, kind="stable")[:MOST_NAMED]
+        return [self.clues[i] for i in order if sizes[i] > SLIGHT * sizes.max()]
 
     def _inputs(self, rows: pa.Table) -> np.ndarray:
         columns = [

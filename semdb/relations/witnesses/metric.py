@@ -11,9 +11,6 @@ from semdb.relations.features.distances import pairs_of, square_of, within
 from semdb.relations.features.views import Meaning, Rows, View
 from semdb.relations.witnesses.testimony import Target
 
-# As a share of the usual squared distance.
-NEAR = 0.75
-
 
 def kernel(squared: np.ndarray) -> np.ndarray:
     """Likeness from squared distance, in place."""
@@ -33,8 +30,8 @@ class Metric:
     usual: float
     """The mean squared distance between two rows, without that."""
 
-    def are_near(self, likeness: np.ndarray) -> np.ndarray:
-        return likeness > np.exp(-np.sqrt(self.floor + NEAR * self.usual))
+    def likeness_at(self, squared: float) -> float:
+        return float(np.exp(-np.sqrt(self.floor + squared)))
 
 
 @dataclass

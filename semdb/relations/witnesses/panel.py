@@ -9,6 +9,7 @@ import numpy as np
 from semdb.relations.examples import Examples
 from semdb.relations.features.measures import Measures
 from semdb.relations.features.views import Rank, Rows
+from semdb.relations.witnesses.boosting import Boosting
 from semdb.relations.witnesses.forest import Forest
 from semdb.relations.witnesses.hop import Hop
 from semdb.relations.witnesses.metric import Metric
@@ -30,6 +31,7 @@ class Panel:
     votes: Votes
     measures: Measures
     forest: Forest
+    boosting: Boosting
 
     @classmethod
     def learn(
@@ -66,15 +68,17 @@ class Panel:
         measured = measures.of(rows)
         enough = slice(judged[-1] + 1 if is_settled else None)
         forest, forest_said = Forest.learn(measured[enough], target.take(enough), judged)
-        said = [hop_said, forest_said, votes_said.take(judged), _aside(wording_said)]
-        panel = cls(hop, wording, votes, measures, forest)
-        return panel, judged, Testimony.of_all(said), measured[judged]
+        measured, checking = measured[judged], examples.checking(judged)
+        boosting, boosting_said = Boosting.learn(measured, target.take(judged), checking)
+        said = [hop_said, forest_said, votes_said.take(judged), _aside(wording_said), boosting_said]
+        panel = cls(hop, wording, votes, measures, forest, boosting)
+        return panel, judged, Testimony.of_all(said), measured
 
     def hear(self, rows: Rows) -> tuple[Testimony, np.ndarray]:
         measured = self.measures.of(rows)
         said = [self.hop.hear(rows), self.forest.hear(measured), self.votes.hear(rows.values)]
         said.append(_aside(self.wording.hear(rows) if self.wording else None))
-        return Testimony.of_all(said), measured
+        return Testimony.of_all([*said, self.boosting.hear(measured)]), measured
 
     def reliance(self) -> dict[str, float]:
         """Each clue's share in making two rows alike, the greatest first."""

@@ -21,6 +21,7 @@ SAMPLE = 4000
 LEAST_FOUND = 0.15
 # Where new answers hardly occur, the known ones have witnesses enough.
 LEAST_NEW = 0.005
+CASES = {"lower": pc.utf8_lower, "upper": pc.utf8_upper}
 
 
 def spelling_keys(strings: pa.Array) -> np.ndarray:
@@ -126,6 +127,3 @@ class Spans:
         texts = cuts.texts(best.ravel())
         keys = np.append(cuts.keys, np.uint64(0))[best]
         return Spotted(keys, chances * (keys != 0), CASES[self.case](texts) if self.case else texts)
-
-
-CASES = {"lower": pc.utf8_lower, "upper": pc.utf8_upper}

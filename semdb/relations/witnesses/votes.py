@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,10 +80,10 @@ class Crowd:
         return set(clues) <= set(self.examples.crowd.column_names)
 
     def tally(self, clues: list[str]) -> tuple[Tally, np.ndarray, sparse.csr_array]:
-        keys, target, counts = _keys(self.examples.crowd, clues), self.target, None
+        keys, target, counts = _joint(_keys(self.examples.crowd, clues), clues), self.target, None
         if len(clues) == 1 and (census := self.examples.census.get(clues[0])):
             counts = np.append(np.ones(len(keys)), census["count"])
-            keys = np.append(keys, _keys(census, ["value"]))
+            keys = np.append(keys, keys_of(census["value"].combine_chunks()))
             answers = np.append(target.answers, self.coded(census["answer"].combine_chunks()))
             # They have a fold of their own, which is never held out.
             folds = np.append(target.folds, np.full(len(census), FOLDS))
@@ -110,14 +110,13 @@ class Votes:
         cls, clues: list[str], examples: pa.Table, target: Target, crowd: Crowd
     ) -> tuple[Votes, Testimony]:
         """Polls on the clues, and pairs of clues, that say most."""
-        keys = {clue: keys_of(examples[clue].combine_chunks()) for clue in clues}
+        keys = _keys(examples, clues)
 
         def attempt(names: list[str]) -> tuple[float, Poll, Testimony]:
             if crowd.knows(names):
                 tally, voters, sums = crowd.tally(names)
             else:
-                voting = _joint([keys[name] for name in names])
-                tally, voters, sums = Tally.learn(voting, target, len(examples))
+                tally, voters, sums = Tally.learn(_joint(keys, names), target, len(examples))
             poll = Poll(names, tally)
             return _worth(voters, sums, target), poll, ballot(poll.name, voters, sums)
 
@@ -131,8 +130,9 @@ class Votes:
         return cls([poll for _, poll, _ in chosen]), Testimony.of_all(t for _, _, t in chosen)
 
     def hear(self, rows: pa.Table) -> Testimony:
+        keys = _keys(rows, {clue for poll in self.polls for clue in poll.clues})
         return Testimony.of_all(
-            ballot(poll.name, *poll.tally.of(_keys(rows, poll.clues))) for poll in self.polls
+            ballot(poll.name, *poll.tally.of(_joint(keys, poll.clues))) for poll in self.polls
         )
 
 
@@ -142,12 +142,12 @@ def are_settled(said: Testimony, target: Target) -> bool:
     return any(np.mean(error < 1e-10) >= SETTLED for error in errors)
 
 
-def _keys(rows: pa.Table, clues: list[str]) -> np.ndarray:
-    return _joint([keys_of(rows[clue].combine_chunks()) for clue in clues])
+def _keys(rows: pa.Table, clues: Iterable[str]) -> dict[str, np.ndarray]:
+    return {clue: keys_of(rows[clue].combine_chunks()) for clue in clues}
 
 
-def _joint(keys: list[np.ndarray]) -> np.ndarray:
-    first, *others = keys
+def _joint(keys: dict[str, np.ndarray], clues: list[str]) -> np.ndarray:
+    first, *others = (keys[clue] for clue in clues)
     for other in others:
         first = np.where((first == MISSING) | (other == MISSING), MISSING, mix(first, other))
     return first
