@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from semdb.relations.lesson import FEWEST_EXAMPLES
 from semdb.relations.library import Library
-from semdb.tables.connection import Connection
+from semdb.relations.selection import among_rows
 from semdb.tables.quoting import quote
 from semdb.tables.recorded import predicted_cells
 from semdb.tables.rows import ROW, numbered
@@ -17,8 +17,6 @@ from semdb.tables.values import is_measured, typed_sql
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
-
-FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -41,16 +39,6 @@ class Answers:
     sql: str
     are_complete: bool
     """Whether rows without a line have no answer, rather than their own cell."""
-
-
-def among_rows(connection: Connection, rows: pa.Table | None) -> str:
-    """The condition that keeps `rows`, a table of one column, or all."""
-    if rows is None:
-        return "true"
-    if len(rows) > FEW_ROWS:
-        return f"{ROW} IN (FROM {connection.lend(rows)})"
-    # Spelt out, they let DuckDB skip the rest of the table.
-    return f"{ROW} IN ({', '.join(map(str, rows[0].drop_null().to_pylist())) or 'NULL'})"
 
 
 def answers_for(

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from semdb.plan.answers import Answers, Wanted, among_rows, answers_for
+from semdb.plan.answers import Answers, Wanted, answers_for
 from semdb.plan.heads import Heads
 from semdb.plan.paths import Path
 from semdb.relations.library import Library
+from semdb.relations.selection import among_rows
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import literal, quote
 from semdb.tables.rows import ROW, numbered
@@ -47,10 +48,8 @@ def complete(library: Library, path: Path, rows: pa.Table | None, wanted: Wanted
     # An empty note or name is not made up, only to be read by the next step.
     may_guess = not (path.steps and path.stored.role in ("text", "identifier"))
     values = _read(library, table, path.stored, routes, wanted, may_guess)
-    routes, heads = (
-        advance(values, f"{path.stored.name} is empty"),
-        Heads(library, table, path.stored),
-    )
+    routes = advance(values, f"{path.stored.name} is empty")
+    heads = Heads(library, table, path.stored)
     for step in path.steps:
         answers = heads.answered_by(step, routes, wanted)
         routes = advance(_leap(connection, step.column, routes, answers), step.why_silent())

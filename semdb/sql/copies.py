@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from semdb.relations.library import Library
-from semdb.sql.marks import MIXED
 from semdb.sql.nodes import write
+from semdb.sql.rules.marks import MIXED
 from semdb.sql.scopes import HIDDEN, Scopes
 from semdb.tables import log
 from semdb.tables.connection import Connection

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from semdb.plan.answers import FEW_ROWS
+from semdb.relations.selection import FEW_ROWS
 from semdb.sql.sources import alias_of, column_of, sources
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote

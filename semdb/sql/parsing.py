@@ -46,6 +46,7 @@ _NOT_A_NAME = {
     *(TokenType.BETWEEN, TokenType.ASC, TokenType.DESC, TokenType.STRING),
 }
 _EXPLAIN = re.compile(r"explain\b\s*(analy[sz]e\b|\(\s*(analy[sz]e|format)\b[^)]*\))?", re.I)
+TOO_DEEP = "The query is nested too deeply. Split it into steps."
 _CLAUSE_FORM = "The clause is written: FROM table PREDICT column, column WITH CONFIDENCE 0.8"
 
 
@@ -210,7 +211,7 @@ def _parse(sql: str) -> exp.Expr:
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
         if first.get("description", "").startswith("Maximum"):
-            raise Error("The query is nested too deeply. Split it into steps.") from None
+            raise Error(TOO_DEEP) from None
         near = first.get("highlight", "").removeprefix(_DISGUISE)
         raise Error(
             f"The query cannot be read near {near!r}. Mend it there or, if DuckDB accepts that "

@@ -19,9 +19,9 @@ from semdb.result import Result
 from semdb.sql.functions import FORMS
 from semdb.sql.nodes import calls_to
 from semdb.sql.parsing import Statement
+from semdb.sql.rules.views import open_views
 from semdb.sql.scopes import Scopes
 from semdb.sql.sources import body_of
-from semdb.sql.views import open_views
 from semdb.tables.copying import last_row, log_copied
 from semdb.tables.recorded import predicted_cells, tables_with_predictions
 from semdb.tables.rows import generated

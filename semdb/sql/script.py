@@ -14,21 +14,21 @@ from semdb.match.syntax.tree import Query
 from semdb.relations.library import Library
 from semdb.result import Result
 from semdb.sql import LONGEST_QUERY, TOO_LONG
-from semdb.sql.comparisons import compare_as_categories
 from semdb.sql.copies import already_exists, trace_copy
-from semdb.sql.evidence import Evidence
-from semdb.sql.forms import USAGE, Forms
+from semdb.sql.definitions import defines_relation, run_definition
 from semdb.sql.functions import FORMS, Functions
-from semdb.sql.marks import Marks
-from semdb.sql.naming import name_columns
 from semdb.sql.nodes import CLAUSE, calls_to
-from semdb.sql.parsing import Statement
-from semdb.sql.patterns import MISPLACED, STAND_IN, Patterns, without_patterns
+from semdb.sql.parsing import TOO_DEEP, Statement
 from semdb.sql.probes import Probes
-from semdb.sql.relations import defines_relation, run_definition
+from semdb.sql.rules.comparisons import compare_as_categories
+from semdb.sql.rules.evidence import Evidence
+from semdb.sql.rules.forms import USAGE, Forms
+from semdb.sql.rules.marks import Marks
+from semdb.sql.rules.naming import name_columns
+from semdb.sql.rules.patterns import MISPLACED, STAND_IN, Patterns, without_patterns
+from semdb.sql.rules.similarity import look_up_similarities
+from semdb.sql.rules.views import open_views
 from semdb.sql.scopes import HIDDEN, Scopes
-from semdb.sql.similarity import look_up_similarities
-from semdb.sql.views import open_views
 from semdb.tables.connection import Params
 from semdb.tables.scratch import scratch
 
@@ -53,7 +53,7 @@ def run_script(library: Library, sql: str, params: Params) -> Result | None:
                 with connection.reading():
                     result = _run(library, statement, given, queries)
             except RecursionError:
-                raise Error("The query is nested too deeply. Split it into steps.") from None
+                raise Error(TOO_DEEP) from None
         if result is None:
             with connection.direct() as duck:
                 result = Result.of(duck.sql(statement.text, params=given), statement.text)

@@ -13,6 +13,7 @@ from semdb.relations.context.networks import networks
 from semdb.relations.context.summaries import Summary, summarise
 from semdb.relations.context.walks import Step, Walk, name_of, split, walks
 from semdb.relations.features.hashing import mix
+from semdb.relations.selection import among_rows
 from semdb.tables.connection import Connection
 from semdb.tables.quoting import quote, quote_all
 from semdb.tables.recorded import recorded
@@ -69,11 +70,12 @@ class Context:
         summaries = self._summaries if only is None else []
         selected = [f"{sql} AS c{i}" for i, sql in enumerate(cells.values())]
         selected += [f"coalesce({a}.{ROW}, -1) AS {a}" for a in self._aliases.values()]
+        among = among_rows(self.connection, pa.table({"row": rows}), f"t0.{ROW}")
         digest = f"hash(0{''.join(f', c{i}' for i in range(len(cells)))})"
         found = self.connection.arrow(f"""
             SELECT *, {digest} AS digest FROM (
                 SELECT {", ".join(selected)}, {self._answer("t0")} AS answer
-                FROM {self._joins()} WHERE {self._among(rows)})""")
+                FROM {self._joins()} WHERE {among})""")
         numbers = found["t0"].to_numpy()
         order = np.argsort(numbers)
         found = found.take(order[np.searchsorted(numbers, rows, sorter=order)]).combine_chunks()
@@ -171,12 +173,6 @@ class Context:
             on = walk[-1].join(self.schema, self._aliases[walk[:-1]], alias)
             joins += f" LEFT JOIN {parent} {alias} ON {on}"
         return joins
-
-    def _among(self, rows: np.ndarray) -> str:
-        if len(rows) <= 16:
-            return f"t0.{ROW} IN ({', '.join(map(str, rows)) or 'NULL'})"
-        listed = self.connection.lend(pa.table({"row": rows}))
-        return f"t0.{ROW} BETWEEN {rows.min()} AND {rows.max()} AND t0.{ROW} IN (FROM {listed})"
 
     def _draw(self, condition: str, most: int) -> np.ndarray:
         names = [column.name for column in self.table.columns if kind_of(column)]

@@ -14,12 +14,12 @@ from sqlglot import exp
 from semdb.errors import Error, unknown
 from semdb.plan import Path, Wanted, resolve
 from semdb.plan.paths import link_called
-from semdb.sql.categories import Category
-from semdb.sql.completion import Completion
-from semdb.sql.hiding import hide_columns
-from semdb.sql.naming import path_names
 from semdb.sql.nodes import CLAUSE, calls_to, name_of, verbatim, write
 from semdb.sql.probes import Probes
+from semdb.sql.rules.categories import Category
+from semdb.sql.rules.completion import Completion
+from semdb.sql.rules.hiding import hide_columns
+from semdb.sql.rules.naming import path_names
 from semdb.sql.scopes import HIDDEN, Origin, Scopes
 from semdb.sql.sources import alias_of, column_of, replace_source, sources, visible_from
 from semdb.tables.quoting import quote

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from semdb.errors import Error
-from semdb.sql.forms import Forms
 from semdb.sql.nodes import name_of, verbatim
+from semdb.sql.rules.forms import Forms
 from semdb.sql.sources import body_of, branches, column_of, cte_of, merges_rows, sources
 
 MIXED = "'NaN'::DOUBLE"

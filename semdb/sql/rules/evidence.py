@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from semdb.sql.marks import Marks
+from semdb.sql.rules.marks import Marks
 
 
 class Evidence(Marks):

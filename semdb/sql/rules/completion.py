@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from semdb.plan import Answers, Path, Wanted, complete
-from semdb.plan.answers import FEW_ROWS, among_rows
-from semdb.sql.categories import Category
+from semdb.relations.selection import FEW_ROWS, among_rows
 from semdb.sql.lookups import stands_alone
 from semdb.sql.nodes import verbatim
 from semdb.sql.parsing import parse
+from semdb.sql.rules.categories import Category
 from semdb.sql.scopes import Origin, Scopes
 from semdb.sql.sources import replace_source
 from semdb.tables.quoting import quote

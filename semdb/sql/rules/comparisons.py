@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from semdb.errors import Error
 from semdb.plan import Path
-from semdb.sql.categories import Category
-from semdb.sql.forms import Forms
+from semdb.sql.rules.categories import Category
+from semdb.sql.rules.forms import Forms
 from semdb.sql.sources import body_of
 
 _EQUALITIES = exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ
