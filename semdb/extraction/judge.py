@@ -37,7 +37,7 @@ class Judge:
     weights: np.ndarray
 
     @classmethod
-    def learn(cls, scores: Scores, answers: np.ndarray) -> Judge:
+    def learn(cls, scores: Scores, answers: np.ndarray, picking: float) -> Judge:
         """`scores` must come from witnesses that had not seen these examples."""
         features = _features(scores)
         count = features.shape[1]
@@ -45,11 +45,7 @@ class Judge:
         right = answers[:, None] == np.arange(count)
         if not len(answers):
             return cls(usual)
-        # Picked examples make facts seem commoner than they are. A weight of its own takes that
-        # up, and is then dropped. If all are facts, so are the pairs given: only labels are asked.
-        share = (right.sum() + 0.5) / (len(answers) + 1)
-        is_mixed = right.sum() < len(answers)
-        picking = max(logit(share) - logit(USUAL_SHARE) if is_mixed else 0, 1e-3)
+        # A weight of its own takes up the picking, and is then dropped.
         features = np.dstack([features, np.ones(right.shape)])
         # Support never counts against a label, though leaving a fold out can make it seem to.
         least = np.append(np.where(usual > 0, 0, -np.inf), 0)
@@ -63,6 +59,15 @@ class Judge:
         """Pairs by labels. What is left to 1 is the chance of no fact."""
         features = _features(scores)
         return softmax.chances(features, np.ones(features.shape[:2], bool), self.weights)
+
+
+def picking_of(is_fact: np.ndarray) -> float:
+    """By what log odds the examples may make facts seem commoner than they are.
+
+    If all are facts, so are the pairs that were given, and only their labels are asked.
+    """
+    share = (is_fact.sum() + 0.5) / (len(is_fact) + 1)
+    return max(0 if is_fact.all() else logit(share) - logit(USUAL_SHARE), 1e-3)
 
 
 def _features(scores: Scores) -> np.ndarray:

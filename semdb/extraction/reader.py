@@ -12,7 +12,7 @@ import numpy as np
 from semdb.extraction.encoder import FEWEST_TO_TUNE, Encoder
 from semdb.extraction.given import OTHER, SIGNS, Example
 from semdb.extraction.grammar import read
-from semdb.extraction.judge import FEWEST_TO_MEASURE, Judge
+from semdb.extraction.judge import FEWEST_TO_MEASURE, Judge, picking_of
 from semdb.extraction.pairs import Pair
 from semdb.extraction.witnesses import Precedents, Scores, Words, clues_of
 from semdb.relations.judges.checking import PARTS
@@ -22,7 +22,7 @@ from semdb.relations.threads import blas_threads
 from semdb.space import Space
 
 # Part of the version: raise it when a change alters what is learned.
-RECIPE = 3
+RECIPE = 4
 # The encoder spends no time on pairs that are less likely than this to be facts.
 SETTLED = 0.04
 PARTS_OF_FEW = 20
@@ -83,7 +83,8 @@ class Reader:
             heard = others[0].hear(readings[held], space) | others[1].hear(clues[held])
             for name, score in heard.items():
                 scores[name][held] = score
-        reader = cls(count, either_way, precedents, words, Judge.learn(scores, answers))
+        picking = picking_of(answers < len(labels))
+        reader = cls(count, either_way, precedents, words, Judge.learn(scores, answers, picking))
 
         is_open = reader.judge.weigh(scores).sum(axis=1) >= SETTLED
         is_held = lots // PARTS % HELD_FROM_ENCODER == 0
@@ -91,7 +92,7 @@ class Reader:
         reader.encoder = Encoder.learn(readings[taught], answers[taught], len(labels), space)
         if reader.encoder:
             heard = _rows(scores, held) | reader.encoder.hear(readings[held], space)
-            reader.last_judge = Judge.learn(heard, answers[held])
+            reader.last_judge = Judge.learn(heard, answers[held], picking)
         return reader
 
     def facts(self, pairs: list[Pair], bar: float, space: Space) -> dict[Pair, Fact]:
