@@ -1,6 +1,6 @@
 """MATCH on graphs with edges held out: its ranking, its confidence, and the ESR2 question's time.
 
-    python benchmarks/graph_queries.py DATA [shapes] [confidence] [esr2] [--valid] [--queries 200]
+    python benchmarks/graph_queries.py DATA [shapes] [confidence] [esr2] [--valid] [--queries 100]
 
 DATA/graphs holds codex-s and hetionet_side_effects. The recorded edges are train.tsv and valid.tsv,
 and test.tsv is held out; with --valid they are train.tsv, and valid.tsv is held out.
@@ -179,7 +179,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", choices=parts)
     parser.add_argument("--valid", action="store_true")
-    parser.add_argument("--queries", type=int, default=200, help="of each shape")
+    parser.add_argument("--queries", type=int, default=100, help="of each shape")
     parser.add_argument("--engines", nargs="+", default=["default", "query2box", "transe"])
     parser.add_argument("--graphs", nargs="+", default=["codex-s"], help="for confidence")
     parser.add_argument("--seconds", type=float, help="to learn hetionet in")

@@ -84,7 +84,7 @@ def as_match(query: tuple) -> str:
         start = f"{{id: '{inner[1]}'}}" if inner[0] == "e" else f"v{next(numbers)}"
         if inner[0] != "e":
             bind(inner, start)
-        return f"({start}){'<' * backwards}-[:{relation}]-{'>' * (not backwards)}({end})"
+        return f"({start}){'<' * backwards}-[:`{relation}`]-{'>' * (not backwards)}({end})"
 
     def bind(query: tuple, name: str) -> None:
         if query[0] == "u":
