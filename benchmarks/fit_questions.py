@@ -38,6 +38,7 @@ PULL, SMALLEST_CHANGE = 3.0, 0.05
 # Too few questions have a hop that is a wrong reading, so fitting would only ever reward them.
 FIXED = ("hop ", "fact of", "taught")
 DROPPED_SHARE = 0.15
+OWN = (*question_cases.DATABASES, *question_cases.public("training"))
 WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}
 
 
@@ -62,7 +63,7 @@ def candidates(db, text, entry, verdicts, hops=False):
 def verdict(rows, entry):
     """The best grade is taken for the truth. Gold SQL often repeats rows that semdb lists once."""
     gold = entry["rows"]
-    if entry["db"] in question_cases.DATABASES:
+    if entry["db"] in OWN:
         right = bool(gold) and question_cases.holds(rows, gold, entry["ordered"])
         return {"right": right, "grade": right}
     right = holds(rows, gold, entry["ordered"])
@@ -174,7 +175,7 @@ def outcome(ranked):
 
 
 def report(asked, problem):
-    fold_of = {name: fold for fold, name in enumerate(question_cases.DATABASES)}
+    fold_of = {name: fold % FOLDS for fold, name in enumerate(OWN)}
     folds = np.array(
         [fold_of.get(q["db"], zlib.crc32(q["db"].encode()) // 4 % FOLDS) for q in asked]
     )
@@ -212,7 +213,7 @@ def main():
     cache = args.work / "verdicts.json"
     verdicts = json.loads(cache.read_text()) if cache.exists() else {}
     asked = list(gather(args.folder, entries, verdicts))
-    for name in question_cases.DATABASES:
+    for name in OWN:
         with question_cases.database(name) as db:
             asked += gather_own(db, name, verdicts)
     cache.write_text(json.dumps(verdicts))

@@ -18,7 +18,7 @@ from semdb.tables.values import PLACEHOLDERS
 
 TRUE, FALSE = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 _YEARS = frozenset(("year", "founded", "built", "build", "established", "opened", "birth"))
-SAMPLE, SHORTEST_PROSE = 20_000, 18
+SAMPLE, SHORTEST_PROSE, FEW = 20_000, 18, 20
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,22 @@ class Profile:
     high: float | None = None
     length: float = 0.0
     """The mean length of its texts."""
+    typical: float | None = None
+    """The geometric mean of its numbers above zero."""
 
     @property
     def is_unique(self) -> bool:
         return self.column.distinct == self.column.filled
+
+    @property
+    def is_mostly_unique(self) -> bool:
+        return self.column.distinct >= 0.95 * self.column.filled
+
+    @property
+    def is_often_repeated(self) -> bool:
+        """Its values stand for things of their own, each with many rows."""
+        filled, distinct = self.column.filled, self.column.distinct
+        return self.column.role != "number" and filled >= max(50, 5 * distinct)
 
     @property
     def is_code(self) -> bool:
@@ -72,7 +84,9 @@ class Catalog:
     def profile(self, field: Field) -> Profile:
         if field.step or field.part:
             role = "number" if field.kind == "number" else "category"
-            column = Column(field.name, "", role, filled=1, distinct=0)  # type: ignore[arg-type]
+            column = Column(
+                field.name, "DOUBLE" if role == "number" else "VARCHAR", role, filled=1, distinct=0
+            )  # type: ignore[arg-type]
             bounds = (1900, 2100) if field.part == "year" else (None, None)
             return Profile(column, self.speller.words(field.name), *bounds)
         return self.profiles[self._fields[field.table, field.column] if field.via else field]
@@ -89,6 +103,15 @@ class Catalog:
     def is_prose(self, field: Field) -> bool:
         profile = self.profile(field)
         return field.kind == "text" and not profile.is_code and profile.length >= SHORTEST_PROSE
+
+    def adds_up(self, field: Field) -> bool:
+        """Whether a sum of it means something, as one of sales does and one of ages does not."""
+        is_named = not word_set("thesaurus", "additive").isdisjoint(self.profile(field).words)
+        return is_named and field.part != "divided by"
+
+    def has_many_values(self, field: Field) -> bool:
+        """Too many to make groups of."""
+        return self.profile(field).column.distinct > FEW
 
     def has_gaps(self, field: Field) -> bool:
         table = self.tables[field.table]
@@ -127,7 +150,7 @@ class Catalog:
         parts = [f for f, rest in named.items() if rest & {"first", "given", "last", "famili"}]
         parts.sort(key=lambda field: not named[field] & {"first", "given"})
         namesakes = [f for f, words in texts.items() if set(words) <= own]
-        others = [f for f in named if not self.link_of(f) and self.profiles[f].is_unique]
+        others = [f for f in named if not self.link_of(f) and self.profiles[f].is_mostly_unique]
         others += [
             f for f, words in texts.items() if set(words) - own in ({"detail"}, {"description"})
         ]
@@ -138,7 +161,7 @@ class Catalog:
         figures = ", ".join(map(_figures, table.columns))
         sample = f"(FROM {table.sql} LIMIT {SAMPLE})"
         [row] = self.library.connection.rows(f"SELECT {figures} FROM {sample}")
-        for column, (low, high, length, numbers, dates, flags) in zip(
+        for column, (low, high, length, typical, numbers, dates, flags) in zip(
             table.columns, row, strict=True
         ):
             kind: Kind = "text"
@@ -150,7 +173,7 @@ class Catalog:
             elif column.kind == "date" or dates:
                 kind = "date"
             words = self.speller.words(column.name)
-            profile = Profile(column, words, low, high, length or 0.0)
+            profile = Profile(column, words, low, high, length or 0.0, typical)
             yield Field(table.name, column.name, kind), profile
 
 
@@ -164,4 +187,5 @@ def _figures(column: Column) -> str:
         f"{cell} IN {TRUE + FALSE}",
     ]
     all_are = ", ".join(f"bool_and({test}) FILTER ({cell} NOTNULL)" for test in tests)
-    return f"(min({number}), max({number}), avg(length({cell})), {all_are})"
+    typical = f"geomean(CASE WHEN {number} > 0 AND isfinite({number}) THEN {number} END)"
+    return f"(min({number}), max({number}), avg(length({cell})), {typical}, {all_are})"

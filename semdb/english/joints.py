@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
 from semdb.english.tokens import Question
 from semdb.english.weights import Features, score
-from semdb.english.words import data, phrases, root, word_set
+from semdb.english.words import base, data, phrases, root, word_set
 
 _COUNTING = frozenset(("exactly", "only", "just", "than", "least", "most", "with", "has", "have"))
+_RANKING = frozenset(("top", "bottom", "highest", "lowest", "first", "last"))
 _SUBJECTS = frozenset(("do", "they", "who", "that", "with"))
 
 
@@ -30,8 +32,16 @@ def joint_of(word: str) -> str | None:
     return _joints().get(word)
 
 
+def is_operator(word: str) -> bool:
+    return word in _operators()
+
+
 def is_verb(word: str) -> bool:
-    return root(word) in _verbs()
+    """Suppliers and payments are no verbs, though they have the roots of some."""
+    is_derived = re.search("(er|or|ion|ment|ance|ence)s?$", word) is not None
+    return root(word) in _verbs() and (
+        not is_derived or base(word) in word_set("lexicon", "harmless", "verbs")
+    )
 
 
 class Joints:
@@ -67,6 +77,8 @@ class Joints:
         tokens = self._question.tokens
         token = tokens[at]
         if token.key == "one" and at and tokens[at - 1].key in _COUNTING:
+            return None
+        if token.key in ("%", "percent") and at > 1 and tokens[at - 2].key in _RANKING:
             return None
         if joint_of(token.key):
             return "joint"

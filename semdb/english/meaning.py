@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from semdb.tables.schema import Link
 
 Kind = Literal["number", "date", "text", "flag"]
+FOLDS = ("avg", "median")
+"""What may be taken of the counts of groups."""
+Places = Literal["first", "alone", "percent", "ends"]
+"""The first so many, that place alone, the first so many percent, or the first and the last."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,8 @@ class Field:
     via: Link | None = None
     """Where set, the field is that of the row which this link names."""
     part: str = ""
-    """Of a date: its year, month and so on."""
+    """What is made of the column: a date's year or month, or with `other` a sum or the like."""
+    other: Field | Decimal | tuple[str, ...] | None = None
 
     @property
     def home(self) -> str:
@@ -31,7 +37,15 @@ class Field:
 
     @property
     def name(self) -> str:
-        return self.part or self.step or self.column
+        if self.other is None:
+            return self.part or self.step or self.column
+        other = self.other[0] if isinstance(self.other, tuple) else self.other
+        return f"{self.column} {self.part} {getattr(other, 'name', other)}".replace(" ", "_")
+
+    @property
+    def vias(self) -> list[Link]:
+        """The links to the other rows that it reads."""
+        return list(filter(None, (self.via, getattr(self.other, "via", None))))
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,8 @@ class Aggregate:
     function: str
     of: Field | Rows | None
     """None while it is still to be told from the rest of the question."""
+    against: Field | None = None
+    """The other side of a correlation."""
 
     @property
     def home(self) -> str:
@@ -60,6 +76,8 @@ class Period:
     """The first moment after it."""
     yearless: bool = False
     """A month of any year."""
+    weekdays: tuple[str, ...] = ()
+    """Where set, it is these days of any week."""
 
 
 @dataclass(frozen=True)
@@ -117,11 +135,11 @@ class Order:
 
 @dataclass(frozen=True)
 class Top:
-    """The first `count` places by an order, or place `count` alone, with their ties."""
+    """Some places by an order, with their ties."""
 
     order: Order
     count: int = 1
-    alone: bool = False
+    places: Places = "first"
     per: tuple[Field | Rows, ...] = ()
 
 
@@ -141,6 +159,8 @@ class Query:
     """Further tables whose rows each give a row."""
     share: tuple[Condition, ...] = ()
     """Where set, the count is the percentage of rows that meet these."""
+    across: str = ""
+    """`share` makes each group's figure a percentage of all. A function folds the last group."""
 
     def terms(self) -> Iterator[Term]:
         """Those that it shows, groups or orders by, as against those of `where`."""

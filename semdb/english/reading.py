@@ -82,6 +82,8 @@ def _read(
         return None, draft.untried
     draft.features += ["passes an echo of what is used"] * (len(skipped) - len(passed))
     draft.features += ["passes a name that is not used" for at in passed if mentions.echoes(at)]
+    is_plain = not any(part.doubt for part in parts) and not any(map(mentions.echoes, passed))
+    draft.features += [f"plain words over {min(len(query.links), 3)} joins"] * is_plain
     own = tuple(draft.features)
     features = (*(f for piece in (*pieces, *steps) for f in piece.features), *own, "reading")
     total = sequence.score - join_score(catalog.joins, sequence.tables) + score((*own, "reading"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from semdb.english.composing.draft import Draft, Options, Placed
 from semdb.english.meaning import Aggregate, Field, Rows, Term
@@ -25,6 +26,8 @@ def terms(draft: Draft, part: Placed, use: str, kinds: tuple[str, ...]) -> Optio
         where = "after" if other in after else "just before" if other is before[0] else "before"
         for term in filter(_is_measure, other.terms[:1]):
             role = type(other.clause).__name__
+            if use == "dated" and isinstance(term, Field) and term.other is None and term.part:
+                term = replace(term, part="", kind="date")
             found.setdefault(term, (f"{use}: {role} {where}", f"{use}: said, ({part.joint.name})"))
     nouns = [other for other in (*after[:1], *before, *after) if other.noun]
     for table, where in tables_near(draft, (*nouns, *draft.parts)):
@@ -34,6 +37,7 @@ def terms(draft: Draft, part: Placed, use: str, kinds: tuple[str, ...]) -> Optio
             features = [f"{use}: of {where} table", f"{use}: one of {alike}"]
             features += ["implied field is echoed"] * draft.is_echoed(catalog.profile(field).words)
             features += [f"{use}: after a verb"] * (part.joint.name == "verb")
+            features += [f"{use}: named for its table"] * (alike > 1 and not _telling(draft, field))
             if kinds != TIMED or _may_date(draft, part, field):
                 found.setdefault(field, tuple(features))
     yield from found.items()
@@ -66,6 +70,8 @@ def counted(draft: Draft, part: Placed) -> Options[Field | Rows]:
 def tables_near(draft: Draft, parts: Iterable[Placed]) -> Iterator[tuple[str, str]]:
     """The tables of the parts, then those linked to them, each with how near it is."""
     named = dict.fromkeys(part.home for part in parts if part.home)
+    if not named and len(draft.catalog.tables) == 1:
+        named = dict.fromkeys(draft.catalog.tables)
     linked = (hop.target for table in named for hop in draft.catalog.joins.hops(table))
     for place, table in enumerate(dict.fromkeys((*named, *linked))):
         yield table, "nearest" if place == 0 else "another" if table in named else "a linked"
@@ -76,7 +82,7 @@ def head(draft: Draft, part: Placed) -> Field | Rows | None:
     for place, other in enumerate(draft.after(part)):
         if other.joint.name not in ("none", "all", "some", "or", "and") or other.noun:
             is_next = isinstance(other.clause, Noun) and other.joint.name == "none" and place
-            return other.noun if is_next else None
+            return other.noun if is_next and getattr(other.noun, "kind", "") != "flag" else None
     return None
 
 
@@ -95,7 +101,11 @@ def _beside(draft: Draft, part: Placed, kinds: tuple[str, ...]) -> Field | None:
 
 def _may_date(draft: Draft, part: Placed, field: Field) -> bool:
     """A tower that was "sold in 1999" need not have been installed then."""
-    catalog = draft.catalog
-    telling = set(catalog.profile(field).words) - word_set("thesaurus", "vague")
-    telling -= {*catalog.table_words[field.table], "day"}
+    telling = _telling(draft, field)
     return "verb" not in part.joint.kinds or not telling or draft.is_echoed(telling)
+
+
+def _telling(draft: Draft, field: Field) -> set[str]:
+    """The words of its name that say more than "order date" does in a table of orders."""
+    words = set(draft.catalog.profile(field).words) - word_set("thesaurus", "vague")
+    return words - {*draft.catalog.table_words[field.table], "day"}

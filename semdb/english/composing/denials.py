@@ -73,6 +73,8 @@ def _denials(draft: Draft, part: Placed, scope: list[Placed]) -> Options[Conditi
         if where and all(draft.is_to_one(noun.home, table) for table in tables):
             denied = where[0].part if isinstance(where[0], Not) else Not(where[0])
             yield from [(denied, (about, "denied directly"))] * (len(where) == 1)
+        elif all(_always_has(draft, noun.home, table) for table in tables):
+            continue
         elif others := tuple(table for table in tables if table != noun.home):
             yield Not(Some(noun.home, others, where)), (about, "denied of linked rows")
         is_category = isinstance(noun, Field) and not draft.catalog.profile(noun).is_unique
@@ -89,3 +91,13 @@ def _anchors(draft: Draft, part: Placed) -> Iterator[tuple[Field | Rows, str]]:
         yield subject, "subject"
     else:
         yield from ((nearest, "nearest"), (subject, "distant subject"))
+
+
+def _always_has(draft: Draft, table: str, other: str) -> bool:
+    """Nobody asks for the orders with no shipper, if every order names one."""
+    catalog, hops = draft.catalog, draft.catalog.joins.path(draft.links, table, other)
+    return bool(hops) and all(
+        hop.link.table == hop.source
+        and not catalog.has_gaps(catalog.field(hop.source, hop.link.columns[0]))
+        for hop in hops
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from semdb.english.catalog import Catalog
-from semdb.english.meaning import Field, Query, Rows, Term, compares
+from semdb.english.meaning import Compare, Field, Query, Rows, Term, compares
 
 MOST_COLUMNS = 3
 
@@ -13,7 +13,7 @@ MOST_COLUMNS = 3
 def displayed(catalog: Catalog, query: Query, everything: bool) -> Query:
     """Their key and name, then what they were chosen by. A plain listing keeps all columns."""
     outputs: list[Term] = []
-    for term in query.outputs:
+    for term in (*_owners(catalog, query), *query.outputs):
         if isinstance(term, Rows) and not everything:
             outputs += _known_by(catalog, term, query)
         elif isinstance(term, Field) and term.part == "name":
@@ -33,6 +33,23 @@ def displayed(catalog: Catalog, query: Query, everything: bool) -> Query:
     return replace(
         query, outputs=tuple(dict.fromkeys(outputs)), groups=tuple(dict.fromkeys(groups))
     )
+
+
+def _owners(catalog: Catalog, query: Query) -> list[Term]:
+    """What says whose each value is: the group that it tops, or which of those asked about."""
+    is_known = any(not isinstance(t, Field) or t.kind == "text" for t in query.outputs)
+    if query.top and query.top.per:
+        is_whole = isinstance(query.outputs[0], Rows)
+        return [
+            g
+            for g in query.top.per
+            if (isinstance(g, Rows) or not is_whole) and g not in query.outputs
+        ]
+    if is_known or query.distinct or query.top:
+        return []
+    choices = (c for c in query.where if isinstance(c, Compare) and c.op == "in" and c.operand[1:])
+    home = Rows(query.outputs[0].home)
+    return [choice.term for choice in choices if _can_show(catalog, query, home, choice.term)]
 
 
 def _known_by(catalog: Catalog, rows: Rows, query: Query) -> list[Term]:

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from semdb.english.composing.draft import Draft, Misfit
-from semdb.english.meaning import Aggregate, Compare, Field, Query, Rows
-from semdb.english.parsing.clauses import Each, Test
+from semdb.english.meaning import FOLDS, Aggregate, Compare, Field, Order, Query, Rows
+from semdb.english.parsing.clauses import Each, Marker, Test
 from semdb.english.parsing.comparing import kind_of
 
 Groups = tuple[Field | Rows, ...]
 
 
 def group(draft: Draft, query: Query) -> Query:
-    for step in (_as_share, _side_by_side, _tallied):
+    for step in (_as_share, _distributed, _folded, _side_by_side, _tallied):
         query = step(draft, query)
     return _grouped(draft, query) if query.aggregates else _ungrouped(draft, query)
 
@@ -48,13 +48,56 @@ def _is_row(draft: Draft, group: Field | Rows) -> bool:
 
 def _as_share(draft: Draft, query: Query) -> Query:
     """In "what share of towers in Leeds are old", the last test is the one that is counted."""
-    if not draft.marked("share"):
+    if not draft.marked("share") or query.aggregates:
         return query
     [subject, *others] = query.outputs
     if not isinstance(subject, Rows) or others or not query.where:
-        raise Misfit
+        return query
+    if query.groups and not draft.either("a share within each group", draft.parts[-1].joint.name):
+        return query
     count = Aggregate("count", subject)
     return replace(query, outputs=(count,), where=query.where[:-1], share=query.where[-1:])
+
+
+def _distributed(draft: Draft, query: Query) -> Query:
+    """How rows or an amount are spread over groups: as figures, or as shares of the whole."""
+    if query.share or not (draft.marked("share") or draft.marked("distribution")):
+        return query
+    amounts = [t for t in query.outputs if not isinstance(t, Field) or _is_amount(draft, t)]
+    groups = _once(*query.groups, *(term for term in query.outputs if term not in amounts))
+    is_asked_of = draft.parts[-1].tests and draft.parts[-1].joint.kinds & {"is", "with", "verb"}
+    if not groups or amounts[1:] or query.top or query.having or is_asked_of:
+        raise Misfit
+    figure = amounts[0] if amounts else Rows(groups[0].home)
+    if not isinstance(figure, Aggregate):
+        figure = Aggregate("count" if isinstance(figure, Rows) else "sum", figure)
+    if figure.function not in ("count", "sum") or (
+        not draft.marked("share") and figure.function == "sum"
+    ):
+        raise Misfit
+    draft.note(f"distributed, with tests: {bool(query.where)}")
+    across = "share" * draft.marked("share")
+    return replace(query, outputs=(*groups, figure), groups=groups, across=across)
+
+
+def _folded(draft: Draft, query: Query) -> Query:
+    """In "the average number of orders per customer", the customers are averaged over."""
+    functions = [marker.word for _, marker in draft.clauses(Marker) if marker.word in FOLDS]
+    if not functions:
+        return query
+    [figure, *others] = query.outputs
+    is_count = isinstance(figure, Aggregate) and figure.function == "count"
+    if not is_count or others or functions[1:] or query.top or query.having or query.order:
+        raise Misfit
+    if not query.groups:
+        raise Misfit
+    [folded, *kept] = query.groups
+    return replace(query, groups=(*kept, folded), across=functions[0])
+
+
+def _is_amount(draft: Draft, field: Field) -> bool:
+    is_number = kind_of(draft.catalog, field) == "number"
+    return is_number and draft.catalog.profile(field).column.role == "number"
 
 
 def _side_by_side(draft: Draft, query: Query) -> Query:
@@ -65,8 +108,12 @@ def _side_by_side(draft: Draft, query: Query) -> Query:
     is_choice = any("or" in part.joint.kinds for part in draft.parts)
     is_figure = isinstance(query.outputs[0], Aggregate) and not (query.groups or query.share)
     may_part = isinstance(field, Field) and is_figure and not is_choice
-    if isinstance(field, Field) and may_part and draft.either("a figure for each value"):
-        return replace(query, outputs=(field, *query.outputs), groups=(field,))
+    if isinstance(field, Field) and may_part:
+        function = getattr(query.outputs[0], "function", "")
+        if draft.marked("versus") or draft.either("a figure for each value", function):
+            return replace(query, outputs=(field, *query.outputs), groups=(field,))
+    if draft.marked("versus") and (query.aggregates or not field):
+        raise Misfit
     return query
 
 
@@ -78,7 +125,10 @@ def _tallied(draft: Draft, query: Query) -> Query:
     figure = Aggregate("count" if isinstance(term, Rows) else "sum", term)
     is_amount = isinstance(term, Rows) or kind_of(draft.catalog, term) == "number"
     fits = is_amount and all(varies(draft, group, figure) for group in query.groups)
-    if fits and draft.either(f"a {figure.function} goes unsaid", type(query.groups[0]).__name__):
+    reasons = [type(query.groups[0]).__name__]
+    if isinstance(term, Field):
+        reasons.append(f"adds up: {draft.catalog.adds_up(term)}")
+    if fits and draft.either(f"a {figure.function} goes unsaid", *reasons):
         return replace(query, outputs=(figure,))
     return query
 
@@ -90,7 +140,9 @@ def _ungrouped(draft: Draft, query: Query) -> Query:
     draft.note(*(f"each {type(group).__name__} with no figure" for group in query.groups))
     is_known = any(not isinstance(t, Field) or draft.catalog.is_naming(t) for t in query.outputs)
     owners = [group for group in query.groups if isinstance(group, Field) or not is_known]
-    return replace(query, outputs=_once(*owners, *query.outputs), groups=())
+    times = (group for group in owners if kind_of(draft.catalog, group) in ("year", "date"))
+    order = query.order or tuple(Order(group, False) for group in times)
+    return replace(query, outputs=_once(*owners, *query.outputs), groups=(), order=order)
 
 
 def _grouped(draft: Draft, query: Query) -> Query:
@@ -115,7 +167,9 @@ def _grouped(draft: Draft, query: Query) -> Query:
     for figure in (figure for figure in figures if figure.function != "count"):
         repeating = [g for g in query.groups if not draft.is_to_one(figure.home, g.home)]
         draft.note(*["figure of a parent's rows"] * len(repeating))
-    outputs = _once(*owners * bool(draft.of_kind(Each)), *query.outputs)
+    if query.across in FOLDS:
+        owners.remove(query.groups[-1])
+    outputs = _once(*(*owners, *plain) * bool(draft.of_kind(Each)), *query.outputs)
     return replace(query, outputs=outputs, groups=_once(*query.groups, *plain, *sorts))
 
 

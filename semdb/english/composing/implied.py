@@ -75,6 +75,9 @@ def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options[Test]:
     if isinstance(one, Amount) and isinstance(rows := candidates.head(draft, part), Rows):
         for condition, fit in compared(catalog, Aggregate("count", rows), how, operand):
             yield Test(condition, test.negated), (f"counts what follows, {use}", *fit)
+    follows = [other.noun for other in draft.after(part)[:1] if other.joint.name == "none"]
+    if isinstance(one, Amount) and not one.scale and how.op != "=" and Rows in map(type, follows):
+        return  # "over 100 towers" counts them
     is_age = scale and scale.name == "age" and isinstance(one, Amount) and one.value < 1000
     for term, features in candidates.terms(draft, part, use, kinds):
         field = field_of(term)
@@ -86,7 +89,9 @@ def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options[Test]:
             features += (*direction(catalog, field, scale)[1], "age from a date")
             term = part_of(field, "age")
         for condition, fit in compared(catalog, term, how, operand):
-            yield Test(condition, test.negated), features + fit
+            # Days are no freight: a unit picks out its field, where the question names none.
+            if "unit: named scale foreign" not in fit or any(term in p.terms for p in draft.parts):
+                yield Test(condition, test.negated), features + fit
 
 
 def _use(op: str, operand: Any, scale: Scale | None) -> tuple[str, tuple[str, ...]]:
@@ -108,7 +113,10 @@ def _scaled(draft: Draft, part: Placed, scale: Scale, use: str) -> Options[Term]
             yield term, features + fit
     if isinstance(part.clause, Extreme) and scale.name == "number":
         has_head = bool(candidates.head(draft, part))
-        yield _SOME_COUNT, (f"ranked by an implied count, of what follows: {has_head}",)
+        features = [f"ranked by an implied count, of what follows: {has_head}"]
+        shown = [p.noun for p in draft.after(part)[:1] if isinstance(p.noun, Field)]
+        features += ["ranked by the count of a category" for f in shown if f.kind == "text"]
+        yield _SOME_COUNT, tuple(features)
 
 
 def _sorts(draft: Draft, sort: Sort) -> Options[Term]:
@@ -123,9 +131,13 @@ def _sorts(draft: Draft, sort: Sort) -> Options[Term]:
 
 
 def _date_parts(draft: Draft, part: Placed, name: str) -> Options[Field]:
-    for term, features in candidates.terms(draft, part, "dated", ("date",)):
+    """A trend is by year where a column holds just that, and else by month."""
+    kinds = TIMED if name == "trend" else ("date",)
+    for term, features in candidates.terms(draft, part, "dated", kinds):
         if isinstance(term, Field) and term.kind == "date":
-            yield part_of(term, name), features
+            yield part_of(term, "month" if name == "trend" else name), features
+        elif isinstance(term, Field) and kind_of(draft.catalog, term) in kinds:
+            yield term, features
 
 
 def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:

@@ -29,6 +29,9 @@ def asked_for(draft: Draft) -> tuple[Term, ...]:
     draft.note(*["shown twice"] * (len(shown) - len(outputs)))
     if not outputs:
         draft.note(f"nothing is asked for, but all: {draft.marked('everything')}")
+        draft.note(
+            *(f"nothing is asked for, after a {type(p.clause).__name__}" for p in draft.parts[:1])
+        )
         terms = [part.term for part in draft.parts if part.term]
         named = [term for term in terms if isinstance(term, Rows)] or terms or draft.of_kind(Test)
         if not named:
@@ -84,7 +87,8 @@ def make_distinct(draft: Draft, query: Query) -> Query:
         return query
     is_owned = any(part.term == Rows(fields[0].home) for part in draft.parts)
     reasons = [f"of rows: {is_owned}", f"tested: {bool(query.where)}", f"one: {len(fields) == 1}"]
-    is_distinct = draft.either("distinct unasked", *reasons, profiles[0].column.role)
+    is_repeated = not is_owned and all(profile.is_often_repeated for profile in profiles)
+    is_distinct = is_repeated or draft.either("distinct unasked", *reasons, profiles[0].column.role)
     return replace(query, distinct=is_distinct)
 
 

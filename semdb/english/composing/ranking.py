@@ -8,7 +8,7 @@ from itertools import pairwise
 from semdb.english.composing.draft import Draft, Misfit, Options, Placed
 from semdb.english.composing.figures import Groups, varies, with_rows
 from semdb.english.composing.filters import connected
-from semdb.english.meaning import Aggregate, Among, Field, Order, Query, Rows, Term, Top
+from semdb.english.meaning import FOLDS, Aggregate, Among, Field, Order, Query, Rows, Term, Top
 from semdb.english.parsing.clauses import Extreme, Marker, Noun, Show, Test
 from semdb.english.parsing.comparing import direction, kind_of
 
@@ -34,13 +34,17 @@ def _top(draft: Draft, extreme: Extreme) -> Top:
     counts = [marker.count for _, marker in limits] + ([extreme.count] if extreme.count else [])
     draft.take([part for part, _ in limits])
     term, [count, *others] = extreme.term, counts or [1]
-    if isinstance(term, Field) and _is_summed(draft, term, count):
+    folds = [(part, marker) for part, marker in draft.clauses(Marker) if marker.word in FOLDS]
+    if isinstance(term, Field) and folds:  # "the most expensive on average"
+        term = Aggregate(folds[0][1].word, term)
+        draft.take([folds[0][0]])
+    elif isinstance(term, Field) and _is_summed(draft, term, count):
         term = Aggregate("sum", term)
     assert term
     sign, _ = direction(draft.catalog, term, extreme.scale)
     if others or not sign:
         raise Misfit
-    return Top(Order(term, sign > 0), count, extreme.alone)
+    return Top(Order(term, sign > 0), count, extreme.places)
 
 
 def _is_summed(draft: Draft, field: Field, count: int) -> bool:
@@ -56,7 +60,9 @@ def _is_summed(draft: Draft, field: Field, count: int) -> bool:
     has_figures = any(isinstance(part.term, Aggregate) for part in shown)
     is_total = "total" in catalog.profile(field).words
     reasons = (f"children: {fans_out}", f"figures: {has_figures}", f"named a total: {is_total}")
-    return (fans_out or repeats) and draft.either("ranked by the sum", *reasons)
+    is_common = isinstance(noun, Field) and catalog.profile(noun).is_often_repeated
+    adding = f"adds up: {catalog.adds_up(field)}, often repeated: {is_common}"
+    return (fans_out or repeats) and draft.either("ranked by the sum", *reasons, adding)
 
 
 def _by_field(draft: Draft, query: Query, part: Placed, top: Top, field: Field) -> Query:
@@ -65,6 +71,8 @@ def _by_field(draft: Draft, query: Query, part: Placed, top: Top, field: Field) 
     terms = (*query.outputs, *(other.term for other in draft.parts))
     has_figures = any(isinstance(term, Aggregate) for term in terms)
     if not (has_figures or _is_denied(draft, part) or (is_above and not query.groups)):
+        if set(query.outputs) <= set(query.groups):
+            raise Misfit
         return replace(query, top=replace(top, per=query.groups), groups=())
     draft.note(f"extreme in a query of its own, for figures: {has_figures}")
     own = [p for p in draft.of_kind(Test) if p.home == field.home and not p.is_having]

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from semdb.english.composing.draft import Draft, Placed
 from semdb.english.linking.operators import Scale
-from semdb.english.meaning import Aggregate, Field
-from semdb.english.parsing.clauses import Extreme, Marker, Noun, Show, Sort
+from semdb.english.meaning import Aggregate, Field, Rows
+from semdb.english.parsing.clauses import Each, Extreme, Marker, Noun, Show, Sort
 from semdb.english.parsing.comparing import kind_of
 from semdb.english.parsing.terms import through
 
@@ -16,6 +16,12 @@ def regroup(draft: Draft) -> None:
     match draft.clauses(Extreme):
         case [(part, Extreme(None, scale, int(count))), (_, Extreme(count=None))] if scale.is_plain:
             part.clause = Marker("limit", count)  # "the top 3 with the most"
+        case [(part, Extreme(term, scale, None)), (last, Extreme(count=None) as other)]:
+            is_paired = last.joint.name == "and" and draft.after(part)[0] is last
+            if is_paired and scale == other.scale.times(-1) and term in (None, other.term):
+                last.clause = replace(other, scale=scale, places="ends")
+                draft.take([part])
+                draft.note("both ends")
     for part in list(draft.parts):
         if _merges(draft, part):
             draft.take([part])
@@ -26,8 +32,10 @@ def regroup(draft: Draft) -> None:
 
 def share_function(draft: Draft, part: Placed, field: Field) -> None:
     match next((other.clause for other in draft.before(part)), None):
-        case Show(Aggregate(function, Field() as other)) if function != "count" and other != field:
-            if draft.either("shares the function", kind_of(draft.catalog, field)):
+        case Show(Aggregate(function, Field() as other, None)) if other != field:
+            if function not in ("count", "percentage") and draft.either(
+                "shares the function", kind_of(draft.catalog, field)
+            ):
                 part.clause = Show(Aggregate(function, field))
 
 
@@ -41,6 +49,11 @@ def _merges(draft: Draft, part: Placed) -> bool:
         case Sort(Field() | Aggregate()) as sort, Show(Field() | Aggregate() as term):
             if part.joint.name == "and" and draft.either("goes on sorting"):
                 part.clause = replace(sort, term=term)
+            return False
+        case Each(), Show(Field(kind="text") | Rows() as term):
+            is_listed = part.joint.name == "and" and not part.joint.kinds & {"ask", "that", "who"}
+            if is_listed and draft.either("goes on grouping"):
+                part.clause = Each(term)
             return False
         case Sort(sorted_by, None), Sort(None) as way:  # "by cost, descending"
             last.clause = replace(way, term=sorted_by)

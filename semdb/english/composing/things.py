@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from semdb.english.composing.draft import Draft, Misfit, Placed
 from semdb.english.meaning import (
+    Aggregate,
     Among,
     Condition,
     Field,
@@ -28,7 +29,9 @@ def require(draft: Draft, query: Query) -> Query:
     used = [*core, *_tables(query.where + query.share)]
     for part, clause in draft.clauses(Noun):
         table, fans_out = part.home, not draft.is_to_one(root, part.home)
-        if isinstance(clause.term, Field):
+        if isinstance(clause.term, Field) and _names_the_rows(draft, query, part, clause.term):
+            draft.note("a category names the rows")
+        elif isinstance(clause.term, Field):
             is_used = check_field(draft, clause.term, [*query.terms(), *_terms(query.where)])
             draft.note(f"a field is only spoken of, and used: {is_used}")
         passed = {root, *(hop.target for hop in joins.spanning(query.links, root, used))}
@@ -55,6 +58,20 @@ def check_field(draft: Draft, noun: Field, terms: list[Term]) -> bool:
     if not is_used and (link is None or link.table == link.parent):
         raise Misfit
     return is_used
+
+
+def _names_the_rows(draft: Draft, query: Query, part: Placed, noun: Field) -> bool:
+    """As "countries" does in "the total of European countries", in a table that is not so named."""
+    if noun.kind != "text" or noun.step or part.doubt or draft.catalog.link_of(noun):
+        return False
+    if noun in (*query.terms(), *_terms(query.where)) or noun.home != query.outputs[0].home:
+        return False
+    before = draft.before(part)[:1] if part.joint.name == "none" else []
+    after = [p for p in draft.after(part)[:1] if p.joint.name in ("in", "with", "that")]
+    is_described = any(other.tests and other.home == noun.home for other in (*before, *after))
+    functions = {term.function for term in query.outputs if isinstance(term, Aggregate)}
+    is_measured = bool(functions) and "count" not in functions
+    return is_described and is_measured and part.joint.name in ("none", "of", "for", "in")
 
 
 def _gives_rows(draft: Draft, query: Query, part: Placed) -> bool:

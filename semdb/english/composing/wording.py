@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 from semdb.english.composing.draft import Draft, Misfit, Placed
 from semdb.english.meaning import Aggregate, Compare, Field, Not, Rows, field_of
-from semdb.english.parsing.clauses import Marker, Noun, Show, ShowImplied, Test
+from semdb.english.parsing.clauses import Extreme, Marker, Noun, Show, ShowImplied, Test
 
 _LISTING = frozenset(("and", "stop", "their", "ask", "of", "or", "but"))
 
@@ -40,11 +41,15 @@ def features(draft: Draft) -> Iterator[str]:
             yield f"name or id of the same table as the rows {side}: {relation == 'same'}"
         if part.tests and relation == "same" and field in catalog.labels(part.home):
             yield f"own label tested after ({part.joint.name})"
+        if part.tests and relation != "same" and field and field.kind == "text":
+            yield f"text of the {relation} table tested, a label: {catalog.is_naming(field)}"
 
 
 def _fits(draft: Draft, part: Placed) -> bool:
     before, after = draft.before(part), draft.after(part)
-    if _drops_an_output(part, before, after) or (part.is_having and not before):
+    if _drops_an_output(part, before, after) or (
+        part.is_having and not before and not _opens(after)
+    ):
         return False
     match part.clause:
         case Show(Aggregate("count", Rows(table))) if part.doubt and draft.names_one(table):
@@ -56,6 +61,11 @@ def _fits(draft: Draft, part: Placed) -> bool:
             return bool(after) and after[0].joint.name == "none" and not follows_noun
         case ShowImplied("where" | "when") if before:  # elsewhere they begin a condition
             return bool(part.joint.kinds & {"and", "stop"})
+        case Marker("avg" | "median"):
+            is_next = any(isinstance(p.clause, Show) and p.joint.name == "none" for p in after[:1])
+            return is_next != bool(draft.of_kind(Extreme))
+        case Show(Aggregate("percentage")) if any(other.tests for other in after[:1]):
+            return after[0].joint.name in ("in", "for", "of")  # not "of old towers are steel"
         case Marker("each"):
             return not any(other.term and other.joint.name != "stop" for other in after[:1])
         case Test(Not(Compare(Field() as field, "null"))):
@@ -63,7 +73,9 @@ def _fits(draft: Draft, part: Placed) -> bool:
             is_denied = any(other.marks("not") for other in before[:1])
             may_fail = is_denied or draft.catalog.link_of(field) or draft.catalog.has_gaps(field)
             return bool(may_fail) and part.doubt not in ("guessed", "loose")
-        case Test() if "verb" in part.joint.kinds and (owner := _owner(draft, part)):
+        case Test(Compare(Field() as field, "in")) if _splits_a_name(draft, part, field):
+            return False
+        case Test() if part.joint.kinds & {"verb", "by"} and (owner := _owner(draft, part)):
             # The staff who "report to Kim" are not those called Kim.
             labels = draft.catalog.labels(owner.home)
             return not any(test.term in labels and test.op == "in" for test in part.tests)
@@ -77,9 +89,23 @@ def _fits(draft: Draft, part: Placed) -> bool:
             return not (_describes(part, before) or _upstages(part, before))
         case Show(Aggregate("count", None)) if _counts_what_is_shown(after):
             return False
+        case Show(Aggregate("max" | "min")) if part.joint.name == "with" and before:
+            return not before[0].noun or "their" in part.joint.kinds  # "the city with the most"
         case Show():
             return bool(before) or "who" not in part.joint.kinds
     return True
+
+
+def _splits_a_name(draft: Draft, part: Placed, field: Field) -> bool:
+    """A first name and the surname after it are one test."""
+    tests = [test for other in draft.before(part)[:1] for test in other.tests]
+    names = [replace(t.term, via=None) for t in tests if isinstance(t.term, Field)] + [field]
+    return part.joint.name == "none" and bool(tests) and names == draft.catalog.labels(field.table)
+
+
+def _opens(after: list[Placed]) -> bool:
+    """Whether what is asked for follows at once, as in "duplicate names"."""
+    return any(isinstance(p.noun, Field) and p.joint.name == "none" for p in after[:1])
 
 
 def _drops_an_output(part: Placed, before: list[Placed], after: list[Placed]) -> bool:
@@ -107,8 +133,15 @@ def _describes(part: Placed, before: list[Placed]) -> bool:
     earlier = [other.term for other in before[len(run) - 1 :][:1] or before[:1]]
     is_listed = any(other.joint.kinds & {"and", "stop", "their"} for other in run)
     joint = part.joint.name
-    is_clause = joint in ("in", "verb", "with", "by") or (part.is_verbal and joint == "none")
-    return is_clause and not is_listed and any(isinstance(term, Rows) for term in earlier)
+    is_clause = (
+        joint in ("in", "verb", "with", "by")
+        or "in" in part.joint.kinds
+        or (part.is_verbal and joint == "none")
+    )
+    rows = (
+        term.of if isinstance(term, Aggregate) and joint == "with" else term for term in earlier
+    )
+    return is_clause and not is_listed and any(isinstance(term, Rows) for term in rows)
 
 
 def _upstages(part: Placed, before: list[Placed]) -> bool:

@@ -59,6 +59,7 @@ def best_of_each_span(items: Iterable[Item], most: int, margin: float) -> list[I
         for item in rivals:
             if len(best) == most or item.score < rivals[0].score - margin:
                 break
-            best.setdefault(item.meaning, item)
+            # What passes a word over may yet be ruled out, so its twin that does not is kept.
+            best.setdefault((item.meaning, bool(item.skipped)), item)
         kept += best.values()
     return kept

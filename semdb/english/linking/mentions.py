@@ -27,10 +27,11 @@ class Mentions:
         self.linker, self.question = linker, question
         figures, values = list(numbers(question)), list(linker.values.mentions(question))
         names = _less_idle(linker.catalog, list(linker.names.mentions(question)))
-        items = [*operators(question), *figures, *periods(question, figures), *values]
+        dates = list(periods(question, figures))
+        items = [*operators(question), *figures, *dates, *values, *linker.values.months(dates)]
         items += linker.names.opposites(question)
         # What a table holds comes before what is predicted for it.
-        held = {(item.span, item.meaning.home) for item in values if item.is_exact}
+        held = {(item.span, item.meaning.home) for item in (*values, *filter(_is_spelt, names))}
         beyond = linker.hops.mentions(question) if hops else ()
         items += (item for item in beyond if (item.span, item.meaning.home) not in held)
         self.joints = self._joints(names, values)
@@ -127,7 +128,19 @@ def _less_idle(catalog: Catalog, names: list[Item]) -> list[Item]:
         is_link = link and link.parent == tables[item.span] and catalog.is_only_way(link)
         return item.doubt == "loose" or bool(is_link)
 
-    return [item for item in names if item.span not in tables or not is_idle(item)]
+    wholes = [item.span for item in names if item.symbol == "column" and item.is_exact]
+
+    def is_inside(item: Item) -> bool:
+        """In "job level", the job is no role if a column is called just that."""
+        around = (span for span in wholes if span != item.span)
+        return bool(item.doubt) and any(a <= item.start and item.end <= b for a, b in around)
+
+    return [i for i in names if not ((i.span in tables and is_idle(i)) or is_inside(i))]
+
+
+def _is_spelt(name: Item) -> bool:
+    """Whether it is a column's whole name, in full or for short."""
+    return "whole column" in name.features and "column word, synonym" not in name.features
 
 
 def _covered(items: list[Item]) -> set[int]:

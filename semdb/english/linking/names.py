@@ -74,12 +74,14 @@ class Names:
             for name in dict.fromkeys(names):
                 for end, matched, kinds in _runs(question, steps, name, start):
                     if name.own & matched:
-                        fit = _fit(name, matched, said)
-                        item = Item.of(start, end, name.symbol, name.meaning, *kinds, *fit)
+                        features = (*kinds, *_fit(name, matched, said))
+                        item = Item.of(start, end, name.symbol, name.meaning, *features)
                         is_close = all(kind.endswith((*CLOSE, "'")) for kind in kinds)
                         is_whole = name.own <= matched
                         item.doubt = "loose" if not is_close else "" if is_whole else "partial"
                         item.is_verbal = _is_verbal([t.key for t in question.tokens[start:end]])
+                        if item.is_verbal and getattr(name.meaning, "kind", "") == "date":
+                            item.add(f"a date by its verb, {kinds[-1].rpartition(' ')[2]}")
                         yield item
 
     def opposites(self, question: Question) -> Iterator[Item]:
@@ -124,6 +126,10 @@ class Names:
             joined = (base("".join(keys)), root(keys[0]) + "".join(keys[1:]))
             yield from ((end, (word,), "joined") for word in joined if word in self._using)
             yield from ((end, words, "synonym") for words in self._synonyms(" ".join(keys)))
+            # `percap` is "per capita", cut short in its last word.
+            whole, before_last = "".join(keys), len("".join(keys[:-1]))
+            cuts = (whole[:length] for length in range(before_last + 3, len(whole)))
+            yield from ((end, (cut,), "abbreviation") for cut in cuts if cut in self._using)
 
     def _alike(self, word: str) -> list[tuple[tuple[str, ...], str]]:
         found: dict[tuple[str, ...], str] = {}

@@ -2,29 +2,41 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
 
+from semdb.english.catalog import Profile
 from semdb.english.linking.item import Item
 from semdb.english.tokens import Question
 from semdb.english.words import base, data, phrases
 
 MOST_DIGITS = 30
+AS_NEAR = 1.0
+"""A unit may be the column's unless it leaves a number this much further off, in logs."""
 
 
 class Quantity(Decimal):
     unit = ""
     """The word after it, which may be one."""
 
-    def measured_in(self, words: tuple[str, ...]) -> Decimal:
-        """Converted, if these words of a column's name have another unit of the same kind."""
-        for sizes in data("lexicon")["numbers"]["units"].values():
-            unit = next((word for word in reversed(words) if word in sizes), None)
-            if self.unit in sizes and unit and sizes[unit] != sizes[self.unit]:
-                converted = self * Decimal(str(sizes[self.unit])) / Decimal(str(sizes[unit]))
-                return Decimal(f"{converted.normalize():f}")
-        return self
+    def measured_as(self, profile: Profile) -> list[Decimal]:
+        """In the unit that the column's name gives. Else as typed, and in any that fits as well."""
+        units = data("lexicon")["numbers"]["units"].values()
+        sizes = next((sizes for sizes in units if self.unit in sizes), {})
+        if unit := next((word for word in reversed(profile.words) if word in sizes), None):
+            return [self._converted(sizes, unit)]
+        smaller = data("lexicon")["numbers"]["smaller"].get(self.unit)
+        if not (smaller and profile.typical and self > 0):
+            return [self]
+        other = self._converted(sizes, smaller)
+        own_gap, other_gap = (abs(math.log(float(n) / profile.typical)) for n in (self, other))
+        return [self, other] if other_gap < own_gap + AS_NEAR else [self]
+
+    def _converted(self, sizes: dict[str, float], unit: str) -> Decimal:
+        converted = self * Decimal(str(sizes[self.unit])) / Decimal(str(sizes[unit]))
+        return Decimal(f"{converted.normalize():f}")
 
 
 def numbers(question: Question) -> Iterator[Item]:

@@ -43,6 +43,8 @@ def operators(question: Question) -> Iterator[Item]:
         for end in range(start + 1, min(start + LONGEST, len(keys)) + 1):
             phrase = " ".join(keys[start:end])
             for symbol, meaning in _meanings().get(phrase, ()):
+                if phrase in ("least", "most") and keys[start - 1 : start] == ["at"]:
+                    continue
                 if symbol == "plain" and keys[start - 1 : start] == ["how"]:
                     if phrase == "many":
                         continue

@@ -34,6 +34,8 @@ _FORMS = [
 ]
 _SHIFTS = {"this": 0, "current": 0, "last": -1, "previous": -1, "next": 1}
 _DAYS = {"today": 0, "yesterday": -1, "tomorrow": 1}
+_WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_WEEKDAYS = {"weekday": _WEEK[:5], "weekend": _WEEK[5:]} | {day.lower(): (day,) for day in _WEEK}
 _UNITS = {
     "day": relativedelta(days=1),
     "week": relativedelta(weeks=1),
@@ -86,7 +88,9 @@ def _relative(question: Question, numbers: list[Item]) -> Iterator[tuple[int, in
     keys, now, day = [*(token.key for token in question.tokens), "", ""], today(), _UNITS["day"]
     for at, key in enumerate(keys[:-2]):
         unit = keys[at + 1]
-        if key in _DAYS:
+        if days := _WEEKDAYS.get(key.removesuffix("s")):
+            yield at, at + 1, Period(now, now, weekdays=days)
+        elif key in _DAYS:
             yield at, at + 1, Period(now + day * _DAYS[key], now + day * (_DAYS[key] + 1))
         # "The last year" runs up to today, and "last year" is the calendar's.
         elif unit in _UNITS and (key == "past" or keys[at - 1 : at + 1] == ["the", "last"]):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +17,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from semdb.english.catalog import Catalog
-from semdb.english.joints import is_verb, joint_of
+from semdb.english.joints import is_operator, is_verb, joint_of
 from semdb.english.linking.item import Item
 from semdb.english.meaning import Field
 from semdb.english.tokens import Question
@@ -31,7 +32,7 @@ MOST_TO_SCAN = 50_000
 @dataclass(frozen=True)
 class Value:
     field: Field
-    spellings: tuple[str, ...]
+    spellings: tuple[Any, ...]
     op: str = "in"
     also: Value | None = None
     """The surname that goes with a first name."""
@@ -68,6 +69,14 @@ class Values:
         for at, token in enumerate(question.tokens):
             if token.kind == "quoted" and len(words := fold(token.text).split()) == 2:
                 yield from self._full_names(at, *words)
+
+    def months(self, periods: list[Item]) -> Iterator[Item]:
+        """March is a value where a column numbers the months."""
+        for item in (item for item in periods if item.meaning.yearless):
+            for field, profile in self._catalog.profiles.items():
+                if profile.words[-1:] == ("month",) and 1 <= (profile.high or 0) <= 12:
+                    month = Value(field, (item.meaning.start.month,), "=")
+                    yield Item.of(*item.span, "value", month, "value, exact", "value, a month")
 
     def _full_names(self, at: int, first: str, last: str) -> Iterator[Item]:
         """A quoted name, where a table keeps its two parts apart."""
@@ -190,7 +199,8 @@ class Values:
             return False
         # In a column of names or codes, "go" and "belong" are words of the question.
         is_many = self._catalog.profile(field).column.distinct > 30
-        if is_many and end - start == 1 and not tokens[0].capital and is_verb(tokens[0].key):
+        is_plain = is_verb(tokens[0].key) or is_operator(tokens[0].key)
+        if is_many and end - start == 1 and not tokens[0].capital and is_plain:
             return False
         # `F` is female only where the column is about that.
         about_sex = {"sex", "gender", "male"} & set(self._catalog.profile(field).words)

@@ -11,7 +11,7 @@ from itertools import product
 from semdb.english.catalog import Catalog
 from semdb.english.joints import Joint, Joints
 from semdb.english.linking.item import Item, best_of_each_span
-from semdb.english.parsing import conditions, requests, terms
+from semdb.english.parsing import arithmetic, conditions, requests, terms
 from semdb.english.parsing.parts import Made, Parts
 from semdb.english.weights import score
 from semdb.english.words import data
@@ -101,7 +101,7 @@ def _phrases(
 
 @cache
 def _sections() -> dict[str, _Node]:
-    functions = vars(terms) | vars(conditions) | vars(requests)
+    functions = vars(terms) | vars(arithmetic) | vars(conditions) | vars(requests)
     sections = {}
     for symbol, rules in data("grammar").items():
         sections[symbol] = _Node()

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from semdb.english.linking.operators import Scale
-from semdb.english.meaning import Condition, Field, Rows, Term, homes
+from semdb.english.meaning import Condition, Field, Places, Rows, Term, homes
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Extreme:
     term: Term | None
     scale: Scale
     count: int | None = None
-    alone: bool = False
+    places: Places = "first"
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Sort:
 @dataclass(frozen=True)
 class Marker:
     word: str
-    """not, both, distinct, everything, share or limit; each and ever say nothing."""
+    """not, both, distinct, everything, share, distribution, limit or a fold. Others say nothing."""
     count: int = 0
 
 

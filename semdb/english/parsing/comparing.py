@@ -23,7 +23,7 @@ from semdb.english.meaning import (
     field_of,
 )
 from semdb.english.parsing.clauses import Amount, How, Rival
-from semdb.english.weights import Features
+from semdb.english.weights import Features, score
 from semdb.tables.schema import Link
 
 TEXT_OPS = ("contains", "starts", "ends", "about")
@@ -52,16 +52,14 @@ def direction(catalog: Catalog, term: Term, scale: Scale) -> tuple[int, Features
     words = catalog.profile(field).words if field else ()
     fits = [column in words for column in scale.columns]
     fit = "fits best" if any(fits[:2]) else "fits" if any(fits) else "any" if generic else "foreign"
-    return sign, (f"{'plain' if scale.is_plain else 'named'} scale {fit}", f"scale of a {kind}")
+    features = (f"{'plain' if scale.is_plain else 'named'} scale {fit}", f"scale of a {kind}")
+    return sign, (*features, *["scale fits the whole name"] * (words == scale.columns[:1]))
 
 
 def compared(
     catalog: Catalog, term: Term, how: How, operand: Any
 ) -> Iterator[tuple[Condition, Features]]:
     kind, op = kind_of(catalog, term), how.op
-    if isinstance(operand, Amount) and isinstance(operand.value, Quantity) and kind == "number":
-        words = catalog.profile(field).words if (field := field_of(term)) else ()
-        operand = replace(operand, value=operand.value.measured_in(words))
     features: Features = ()
     if op in TEXT_OPS:
         if isinstance(term, Field):
@@ -69,29 +67,46 @@ def compared(
         return
     if op == "between":
         ends = sorted(operand, key=lambda end: end.start if isinstance(end, Period) else end.value)
-        for low, features in compared(catalog, term, How(">="), ends[0]):
-            for high, _ in compared(catalog, term, How("<="), ends[1]):
-                yield Junction("AND", (low, high)), features
+        if isinstance(last := getattr(ends[1], "value", None), Quantity):
+            first = Quantity(ends[0].value)  # "between 2 and 3 hours"
+            first.unit = getattr(ends[0].value, "unit", "") if ends[0].scale else last.unit
+            ends[0] = replace(ends[0], value=first)
+        lows = compared(catalog, term, How(">="), ends[0])
+        highs = compared(catalog, term, How("<="), ends[1])
+        for (low, features), (high, _) in zip(lows, highs, strict=False):
+            yield Junction("AND", (low, high)), features
         return
     if scale := how.scale or getattr(operand, "scale", None):
         sign, features = direction(catalog, term, scale)
         if not sign:
             return
-        features = features if how.scale else (f"unit: {features[0]}",)
+        features = features if how.scale else ()
+        if unit := getattr(operand, "scale", None):
+            features += (f"unit: {direction(catalog, term, unit)[1][0]}",)
         op = _FLIPPED.get(op, op) if sign < 0 and how.scale else op
     features += (f"{'equal' if op == '=' else 'compare'} {kind} with {type(operand).__name__}",)
     match operand:
+        case Period(weekdays=(_, *_)):
+            if kind == "date" and op == "=" and isinstance(term, Field):
+                day = replace(term, part="weekday", kind="text")
+                yield Compare(day, "in", operand.weekdays), features
         case Period() if kind in ("date", "year"):
-            if kind == "date" or not operand.yearless:
+            if kind == "date" or (operand.end - operand.start).days >= 365:
                 yield _during(term, kind, op, operand), features
         case Amount(value) if kind == "text" and op == "=":
             yield Compare(term, "in", (str(value),)), features
         case Amount(value) if kind != "date" and (
             kind != "flag" or value <= 1 or isinstance(term, Aggregate)
         ):
-            yield Compare(term, op, value), (*features, *_range(catalog, term, float(value)))
+            field, values = field_of(term), [value]
+            if isinstance(value, Quantity) and kind == "number" and field:
+                values = value.measured_as(catalog.profile(field))
+            # Where the unit is in doubt, the readings tie, so that the question is declined.
+            fit = max((_range(catalog, term, float(each)) for each in values), key=score)
+            yield from ((Compare(term, op, each), (*features, *fit)) for each in values)
         case Quartile() if kind in ("number", "date", "year") and isinstance(term, Field):
-            yield Compare(term, op, Quartile(0.75 if op == ">=" else 0.25)), features
+            if term.other is None:
+                yield Compare(term, op, Quartile(0.75 if op == ">=" else 0.25)), features
         case Rival(function, field, needs_rows):
             if needs_rows and function != "same":
                 function = "max" if op[0] == ">" else "min"

@@ -20,7 +20,7 @@ from semdb.english.meaning import (
     Rows,
 )
 from semdb.english.parsing.clauses import Amount, How, ImpliedTest, Marker, Noun, Rival, Test
-from semdb.english.parsing.comparing import compared
+from semdb.english.parsing.comparing import compared, kind_of
 from semdb.english.parsing.parts import Made, Parts
 from semdb.english.parsing.terms import through
 from semdb.world.climate import CLIMATE_FACTS
@@ -117,9 +117,18 @@ def empty(parts: Parts) -> Made:
     yield (Test(Compare(parts.get("field"), "null"), parts.negated),)
 
 
+def none_left(parts: Parts) -> Made:
+    """As in "out of stock" and "with no goals"."""
+    field = parts.get("field")
+    if kind_of(parts.catalog, field) == "number" and parts.catalog.profile(field).low == 0:
+        yield (Test(Compare(field, "=", 0)),)
+
+
 def filled(parts: Parts) -> Made:
     field, catalog = parts.get("field"), parts.catalog
-    if not (field.step or field.part):
+    if kind_of(catalog, field) == "number" and catalog.profile(field).low == 0:
+        yield Test(Compare(field, ">", 0)), "filled with more than nothing"
+    elif not (field.step or field.part):
         what = "link" if catalog.link_of(field) else field.kind
         yield (
             Test(Not(Compare(field, "null"))),

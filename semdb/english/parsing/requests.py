@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from semdb.english.linking.operators import scale_called
-from semdb.english.meaning import Aggregate, Rows
+from semdb.english.meaning import FOLDS, Aggregate, Field, Rows
 from semdb.english.parsing.clauses import Each, Extreme, Marker, Noun, Show, ShowImplied, Sort
 from semdb.english.parsing.comparing import direction, kind_of
 from semdb.english.parsing.parts import Made, Parts
@@ -14,6 +14,13 @@ from semdb.english.parsing.terms import MOST_PLACES
 
 def show(parts: Parts) -> Made:
     yield (Show(parts.get("measure")),)
+
+
+def per_row(parts: Parts) -> Made:
+    """The "average cost per order" is just that of the orders."""
+    measure = parts.get("measure")
+    if getattr(measure, "function", "") in FOLDS and measure.home == parts.get("table").home:
+        yield (Show(measure),)
 
 
 def show_extreme(parts: Parts) -> Made:
@@ -33,8 +40,9 @@ def show_implied(parts: Parts) -> Made:
     yield (ShowImplied(parts.meanings[0], parts.get("asked")),)
 
 
-def show_share(parts: Parts) -> Made:
-    yield (Marker("share"),)
+def fold(parts: Parts) -> Made:
+    if parts.get("total") in FOLDS:
+        yield (Marker(parts.get("total")),)
 
 
 def show_all(parts: Parts) -> Made:
@@ -85,7 +93,11 @@ def limit(parts: Parts) -> Made:
 def each(parts: Parts) -> Made:
     term = parts.get("table", "field")
     kind = "part" if term is None else "table" if isinstance(term, Rows) else term.kind
-    yield Each(term, parts.get("part") or ""), f"each {kind}"
+    is_number = isinstance(term, Field) and kind_of(parts.catalog, term) == "number"
+    if "count" in parts.symbols and not is_number:
+        return
+    is_amount = is_number and parts.catalog.has_many_values(term)
+    yield Each(term, parts.get("part", "trend") or ""), f"each {kind}", *["each amount"] * is_amount
 
 
 def sort(parts: Parts) -> Made:

@@ -135,11 +135,13 @@ def _kind(clause: Clause) -> str:
 
 
 def _best(found: list[Sequence], most: int, margin: float) -> list[Sequence]:
-    """Of those with the same clauses, only the best is kept."""
+    """Of those with the same clauses, the best is kept, and the best that passes no word over."""
     best: list[Sequence] = []
     seen = set()
     for sequence in nlargest(4 * most, found, key=lambda sequence: sequence.score):
-        key = tuple(step.item.meaning for step in sequence.steps() if step.item)
+        steps = sequence.steps()
+        passes = any(piece.skipped for s in steps for piece in (s.item, s.joint) if piece)
+        key = (passes, *(step.item.meaning for step in steps if step.item))
         if len(best) == most or (best and sequence.score < best[0].score - margin):
             break
         if key not in seen:

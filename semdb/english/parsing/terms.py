@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from semdb.english.catalog import Catalog
 from semdb.english.linking.operators import scale_called
-from semdb.english.meaning import Aggregate, Field, Rows
+from semdb.english.meaning import Aggregate, Field, Kind, Rows
 from semdb.english.parsing.clauses import Amount, Extreme, How, Rival
 from semdb.english.parsing.comparing import kind_of
 from semdb.english.parsing.parts import Made, Parts
@@ -27,8 +27,10 @@ def column_of(parts: Parts) -> Made:
         return
     if "naming" in parts.symbols and field.kind != "text":
         return
+    if "suffix" in parts.symbols and field.kind == "flag":
+        return
     if table is None or table.home == field.home:
-        yield (field,)
+        yield field, *["a loose column beside its table"] * bool(table and not parts.is_sure)
     elif link and link.parent == table.home:
         yield field, "link beside its parent"
 
@@ -57,7 +59,8 @@ def date_part(parts: Parts) -> Made:
 
 
 def part_of(field: Field, part: str) -> Field:
-    return replace(field, part=part, kind="number" if part in ("year", "age") else "date")
+    kind: Kind = "number" if part in ("year", "age") else "text" if part == "weekday" else "date"
+    return replace(field, part=part, kind=kind)
 
 
 def itself(parts: Parts) -> Made:
@@ -73,7 +76,7 @@ def counted(parts: Parts) -> Made:
         parts.catalog.profile(noun).column.role == "number"
         and kind_of(parts.catalog, noun) == "number"
     )
-    if is_amount and "distinct" not in parts.symbols:
+    if (is_amount or noun.kind == "flag") and "distinct" not in parts.symbols:
         return
     about = f"{kind_of(parts.catalog, noun)}{', distinct' * ('distinct' in parts.symbols)}"
     yield Aggregate("count", noun), f"count the values of a {about}"
@@ -96,7 +99,11 @@ def amount_of(parts: Parts) -> Made:
     field = parts.get("field")
     if kind_of(parts.catalog, field) in ("number", "flag"):
         yield field, "amount as it stands"
-        yield Aggregate("sum", field), "amount summed"
+        yield (
+            Aggregate("sum", field),
+            f"amount summed, adds up: {parts.catalog.adds_up(field)}",
+            "amount summed",
+        )
 
 
 def literal(parts: Parts) -> Made:
@@ -123,7 +130,8 @@ def superlative(parts: Parts) -> Made:
         return
     if count is None or (count == int(count) and 0 < count <= MOST_PLACES):
         scale = plain.times(scale.sign) if plain else scale
-        yield (Extreme(None, scale, count and int(count), "ordinal" in parts.symbols),)
+        places = "alone" if "ordinal" in parts.symbols else parts.get("percent") or "first"
+        yield (Extreme(None, scale, count and int(count), places),)
 
 
 def comparison(parts: Parts) -> Made:

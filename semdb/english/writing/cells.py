@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
-from semdb.english.catalog import Catalog
+from semdb.english.catalog import TRUE, Catalog
 from semdb.english.meaning import Aggregate, Field, Query, Rows, Term
 from semdb.english.writing.text import name, value
 from semdb.tables.recorded import predicted_cells
@@ -14,6 +15,13 @@ from semdb.tables.schema import Link
 from semdb.tables.types import NUMERIC, converted
 
 SPREAD = "each_value"
+_FORMULAS = {
+    "times": "({} * {})",
+    "plus": "({} + {})",
+    "minus": "({} - {})",
+    "divided by": "({} / nullif({}, 0))",
+    "days until": "date_diff('day', {}, {})",
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Cells:
         return f"{self._alias(field.table, field.via)}.{column}" if is_qualified else column
 
     def is_guessed(self, field: Field) -> bool:
-        return bool(field.step) or self.column_of(field) in self.guessed
+        return bool(field.step) or (field.other is None and self.column_of(field) in self.guessed)
 
     def is_backfilled(self, field: Field) -> bool:
         table, connection = self.catalog.tables[field.table], self.catalog.library.connection
@@ -70,22 +78,43 @@ class Cells:
         return path
 
     def text(self, field: Field) -> str:
-        is_text = field.step or self.catalog.profile(field).column.type == "VARCHAR"
-        return self.stored(field) if is_text else f"CAST({self.cell(field)} AS VARCHAR)"
+        is_text = self.catalog.profile(field).column.type == "VARCHAR"
+        return self.cell(field) if is_text else f"CAST({self.cell(field)} AS VARCHAR)"
 
     def cell(self, field: Field) -> str:
         """As it is shown and grouped."""
         if field.part == "name":
             labels = (replace(label, via=field.via) for label in self.catalog.labels(field.table))
             return f"concat_ws(' ', {', '.join(map(self.path, labels))})"
-        if field.part:
-            whole = self.measure(replace(self.column_of(field), via=field.via))
-            return _part(field.part, whole, self.column_of(field).kind)
-        return self.stored(field)
+        whole = replace(self.column_of(field), via=field.via)
+        if field.other is not None:
+            return self.recorded.worked_out(whole, field.part, field.other)
+        return (
+            _part(field.part, self.measure(whole), whole.kind) if field.part else self.stored(field)
+        )
+
+    def worked_out(self, field: Field, op: str, other: Field | Decimal | tuple[str, ...]) -> str:
+        if isinstance(other, tuple):
+            return f"({self.text(field)} IN ({', '.join(map(value, other))}))"
+        # Whole numbers of a narrow type would overflow.
+        is_narrow = op != "days until" and self.catalog.profile(field).column.kind == "integer"
+        one = self.measure(field) + "::HUGEINT" * (is_narrow and op in ("times", "plus", "minus"))
+        return _FORMULAS[op].format(one, self.measure(other) if isinstance(other, Field) else other)
+
+    def truth(self, field: Field) -> str:
+        if field.step or field.part or self.catalog.profile(field).column.type == "BOOLEAN":
+            return self.cell(field)
+        return f"(lower(trim({self.stored(field)}::VARCHAR)) IN {TRUE})"
 
     def measure(self, field: Field, use: str = "") -> str:
         """As it is compared, ordered and summed: numbers and dates kept as text are converted."""
         cell, column = self.cell(field), self.catalog.profile(field).column
+        if (
+            field.kind == "flag"
+            and use not in ("", "count", "min", "max")
+            and column.kind not in NUMERIC
+        ):
+            return f"{self.truth(field)}::INTEGER"
         if field.step or field.part or column.kind in (*NUMERIC, "date", "time"):
             return cell
         if use == "count":
@@ -137,8 +166,10 @@ class Cells:
 
 def headings(query: Query) -> list[str]:
     plain = [_heading(term) for term in query.outputs]
-    if query.share:
-        plain[-1] = "percentage"
+    if query.share or query.across:
+        plain[-1] = (
+            "percentage" if query.share or query.across == "share" else f"{query.across}_count"
+        )
     times = Counter(heading.lower() for heading in plain)
     return [
         f"{_owner(term)}_{heading}" if times[heading.lower()] > 1 else heading
@@ -161,6 +192,8 @@ def _part(part: str, whole: str, kind: str) -> str:
         return f"date_sub('year', {whole}, current_date)"
     if part == "age":
         return f"(year(current_date) - {whole})"
+    if part == "weekday":
+        return f"dayname({whole})"
     if part in ("year", "month of year"):
         return f"{part.split()[0]}({whole})"
     return f"CAST(date_trunc('{part}', {whole}) AS DATE)"

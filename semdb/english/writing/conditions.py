@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from semdb.english.catalog import TRUE
 from semdb.english.meaning import (
     Aggregate,
     Among,
@@ -76,10 +75,8 @@ class Conditions:
                 return (
                     f"{own} = lower(trim({each}))" if cells.is_messy(field) else f"{own} = {each}"
                 )
-            case "true" if field.step or cells.catalog.profile(field).column.type == "BOOLEAN":
-                return cells.stored(field)
             case "true":
-                return f"lower(trim({cells.stored(field)}::VARCHAR)) IN {TRUE}"
+                return cells.truth(field)
             case "in":
                 listed = ", ".join(map(value, operand))
                 return f"{cells.text(field)} " + (

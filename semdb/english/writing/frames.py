@@ -79,7 +79,7 @@ class Frame:
         for hop in self.hops:
             is_outer |= hop in optional
             sql += f" {'LEFT ' * is_outer}JOIN {cells.table(hop.target)} ON {cells.join(hop.link)}"
-        for link in dict.fromkeys(field.via for field in self._fields() if field.via):
+        for link in dict.fromkeys(link for field in self._fields() for link in field.vias):
             sql += f" LEFT JOIN {cells.table(link.parent, link)} ON {cells.join(link, link)}"
         return sql
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import date
 
 from semdb.english.meaning import (
+    FOLDS,
     Aggregate,
     Among,
     Compare,
@@ -20,7 +21,16 @@ from semdb.english.meaning import (
 )
 from semdb.english.writing.conditions import SIMILAR
 
-_FUNCTIONS = {"sum": "total", "avg": "average", "max": "highest", "min": "lowest"}
+_FUNCTIONS = {
+    "sum": "total",
+    "avg": "average",
+    "max": "highest",
+    "min": "lowest",
+    "range": "range of",
+    "stddev": "standard deviation of",
+    "variance": "variance of",
+    "percentage": "percentage for which",
+}
 _OPS = {
     "in": "is",
     "is": "is",
@@ -51,13 +61,22 @@ def paraphrase(query: Query, home: str = "") -> str:
     elif not is_named and not any(isinstance(getattr(t, "of", t), Rows) for t in outputs):
         text += f" of {home}"
     text += f" for each of {query.joined[0]}" if query.joined else ""
+    if query.across in FOLDS:
+        fold, groups = _FUNCTIONS.get(query.across, query.across), _term(query.groups[-1], home)
+        text = f"the {fold}, over {groups}, of {text}"
+    text += ", as a percentage of all," * (query.across == "share")
     if query.groups and outputs != list(query.outputs):
         shown = [term for term in query.outputs if term not in outputs]
         text += f" for each {_listed([_term(term, home) for term in shown])}"
     text += f" where {_all(query.where, home)}" if query.where else ""
     text += f", if {_all(query.having, home)}" if query.having else ""
     if top := query.top:
-        place = f"place {top.count} by " if top.alone else f"{top.count} " * (top.count > 1)
+        place = {
+            "first": f"{top.count} " * (top.count > 1),
+            "alone": f"place {top.count} by ",
+            "percent": f"{top.count}% ",
+            "ends": "lowest or " if top.order.descending else "highest or ",
+        }[top.places]
         end = "highest" if top.order.descending else "lowest"
         text += f", with the {place}{end} {_term(top.order.term, home).removeprefix('the ')}"
         text += f" in each {_listed([_term(t, home) for t in top.per])}" if top.per else ""
@@ -73,11 +92,23 @@ def _term(term: Term, home: str) -> str:
             return f"the number of different {_term(field, home)}"
         case Aggregate("count", Rows(table)):
             return f"the number of {table}"
+        case Aggregate(_, Field() as field, Field() as other):
+            return f"the correlation of {_term(field, home)} with {_term(other, home)}"
         case Aggregate(function, Field() as field):
-            return f"the {_FUNCTIONS.get(function, function)} {_term(field, home)}"
+            place = function[1:].isdigit() and f"percentile {function[1:]} of"
+            return f"the {place or _FUNCTIONS.get(function, function)} {_term(field, home)}"
     assert isinstance(term, Field)
     path = [term.home] * (term.home != home) + [*(term.via.columns[:1] if term.via else ())]
     written = ".".join(filter(None, (*path, term.column, term.step)))
+    if isinstance(term.other, tuple):
+        return f"{written} is {' or '.join(map(repr, term.other))}"
+    if term.other is not None:
+        other = _term(term.other, home) if isinstance(term.other, Field) else term.other
+        return (
+            f"days from {written} to {other}"
+            if term.part == "days until"
+            else f"{written} {term.part} {other}"
+        )
     if term.part == "name":
         return ".".join((*path, "full name"))
     if term.part == "age":
@@ -122,8 +153,8 @@ def _predicate(test: Compare, home: str) -> str:
             return f"{op} {operand!r}" + f" (similarity {SIMILAR} or more)" * (test.op == "about")
         case Query():
             return f"{op} ({paraphrase(operand, home)})"
-        case Field():
-            return f"{op} {_term(operand, home)}"
+        case Field(kind=kind):
+            return f"{_DATE_OPS.get(test.op, op) if kind == 'date' else op} {_term(operand, home)}"
         case Quartile(level):
             return f"{op} its {'upper' if level > 0.5 else 'lower'} quartile"
         case date():

@@ -44,7 +44,7 @@ def guessable(cells: Cells, query: Query) -> frozenset[Field]:
     elif query.distinct:
         shown = []
     fields = filter(None, map(field_of, (*tested, *shown)))
-    columns = {cells.column_of(field) for field in fields if not field.step}
+    columns = {cells.column_of(field) for field in fields if not field.step and field.other is None}
     return frozenset(column for column in columns if _is_guessable(cells, column))
 
 
@@ -146,4 +146,4 @@ def _estimate(writer: Writer, term: Aggregate) -> str:
     if not (is_count and all(has_odds(writer.cells, part) for part in writer.apart)):
         return writer.figure(term)
     chance = chance_of_all(writer.conditions, writer.apart)
-    return f"100 * avg({chance})" if writer.query.share else f"round(sum({chance}))"
+    return f"100 * avg({chance})" if writer.query.share else writer.across(f"round(sum({chance}))")

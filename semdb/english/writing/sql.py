@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from semdb.english.joins import Hop
 from semdb.english.meaning import (
+    FOLDS,
     Aggregate,
     Condition,
     Field,
@@ -40,7 +41,10 @@ class Writer:
 
     def select(self) -> Select:
         query, cells, top = self.query, self.cells, self.query.top
-        orders = (*query.order, *([top.order] if top and top.count > 1 else []))
+        orders = (
+            *query.order,
+            *([top.order] if top and (top.count > 1 or top.places != "first") else []),
+        )
         select = Select(
             cells.headed(query, list(map(self._output, query.outputs))),
             self.frame.source(cells, self._optional_hops()),
@@ -49,12 +53,13 @@ class Writer:
             list(map(self.conditions.sql, query.having)),
             self._qualify(top) if top else [],
             [self._measure(order.term) + " DESC" * order.descending for order in orders],
-            query.distinct,
+            query.distinct or query.across in FOLDS,
         )
         if not orders and not top:
-            select.order = [cells.tidy(group) for group in query.groups if isinstance(group, Field)]
+            shown = (g for g in query.groups if query.across not in FOLDS or g in query.outputs)
+            select.order = [cells.tidy(group) for group in shown if isinstance(group, Field)]
         # An empty cell is no candidate for "the most common".
-        for group in query.groups[:1] if top else ():
+        for group in query.groups[:1] if top or query.having else ():
             if isinstance(group, Field) and cells.catalog.has_gaps(group):
                 select.where.append(f"{cells.tidy(group)} IS NOT NULL")
         return select
@@ -62,7 +67,16 @@ class Writer:
     def figure(self, term: Aggregate) -> str:
         tests = " AND ".join(map(self.conditions.sql, self.apart))
         figure = self._aggregate(term, f" FILTER (WHERE {tests})" * bool(tests))
-        return f"100 * {figure} / {self._aggregate(term, '')}" if self.query.share else figure
+        if self.query.share:
+            return f"100 * {figure} / {self._aggregate(term, '')}"
+        return self.across(figure) if term in self.query.outputs else figure
+
+    def across(self, figure: str) -> str:
+        across, kept = self.query.across, ", ".join(map(self._group, self.query.groups[:-1]))
+        window = f"OVER ({f'PARTITION BY {kept}' * bool(kept)})"
+        if across == "share":
+            return f"100 * {figure} / sum({figure}) OVER ()"
+        return f"{across}({figure}) {window}" if across else figure
 
     def is_once(self, table: str) -> bool:
         """Whether the joins repeat none of its rows."""
@@ -72,7 +86,8 @@ class Writer:
         query = self.query
         tables = list(dict.fromkeys([*(term.home for term in query.terms()), *query.joined]))
         finest = (one for one in tables if all(self._is_to_one(one, other) for other in tables))
-        root = query.groups[0].home if self.counts_none else next(finest, tables[0])
+        counted = query.groups[-1:] if query.across else query.groups[:1]
+        root = counted[0].home if self.counts_none else next(finest, tables[0])
         frame = Frame.of(self._joins, query.links, root, tables, query.where + query.share)
         return replace(frame, terms=tuple(query.terms()))
 
@@ -115,26 +130,55 @@ class Writer:
             counted = "*" if is_once and not self.counts_none else f"DISTINCT {identity}"
             return f"count({counted}){filter}"
         cell = self.cells.measure(term.of, function)
-        if is_once or self.query.joined or function in ("count", "min", "max"):
-            return f"{function}({'DISTINCT ' * (function == 'count')}{cell}){filter}"
+        if term.against:
+            return f"{function}({cell}, {self.cells.measure(term.against, function)}){filter}"
+        if function == "count":
+            return f"count(DISTINCT {cell}){filter}"
+        if is_once or self.query.joined or function in ("min", "max", "range"):
+            return _applied(
+                function, lambda name, *more: f"{name}({', '.join((cell, *more))}){filter}"
+            )
         rows = f"list(DISTINCT {{'row': {identity}, 'cell': {cell}}}){filter}"
-        return f"list_aggregate([one['cell'] FOR one IN {rows}], '{function}')"
+        cells = f"[one['cell'] FOR one IN {rows}]"
+        return _applied(
+            function, lambda name, *more: f"list_aggregate({', '.join((cells, repr(name), *more))})"
+        )
 
     def _qualify(self, top: Top) -> list[str]:
         measure, descending = self._measure(top.order.term), top.order.descending
         window = [f"PARTITION BY {', '.join(map(self._group, top.per))}"] * bool(top.per)
-        if top.count == 1:
-            return [
-                f"{measure} = {'max' if descending else 'min'}({measure}) OVER ({''.join(window)})"
-            ]
+        highest, lowest, count = (
+            f"{function}({measure}) OVER ({''.join(window)})"
+            for function in ("max", "min", "count")
+        )
+        if top.places == "ends":
+            return [f"{measure} IN ({highest}, {lowest})"]
+        if top.count == 1 and top.places != "percent":
+            return [f"{measure} = {highest if descending else lowest}"]
         window.append(f"ORDER BY {measure}{' DESC' * descending}")
-        rank = "dense_rank" if top.alone or self.query.distinct else "rank"
-        place = f"{rank}() OVER ({' '.join(window)}) {'=' if top.alone else '<='} {top.count}"
+        rank = "dense_rank" if top.places == "alone" or self.query.distinct else "rank"
+        last = f"ceil({top.count} * {count} / 100)" if top.places == "percent" else top.count
+        place = (
+            f"{rank}() OVER ({' '.join(window)}) {'=' if top.places == 'alone' else '<='} {last}"
+        )
         return [place, *[f"{measure} IS NOT NULL"] * isinstance(top.order.term, Field)]
+
+
+def _applied(function: str, call: Callable[..., str]) -> str:
+    """`call` writes one of DuckDB's aggregates, given its name and any further arguments."""
+    if function == "range":
+        return f"({call('max')} - {call('min')})"
+    if function == "percentage":
+        return f"100 * {call('avg')}"
+    if function[1:].isdigit():
+        return call("quantile_cont", str(int(function[1:]) / 100))
+    return call(function)
 
 
 def _counts_none(query: Query) -> bool:
     """Whether a group with nothing to count can be the answer: the fewest, or under three."""
+    if query.across in FOLDS:
+        return isinstance(query.groups[-1], Rows)
     tests = [test for part in query.having for test in compares(part)]
     low = [t.term for t in tests if t.op in ("<", "<=") or (t.op == "=" and t.operand == 0)]
     low += [query.top.order.term] if query.top and not query.top.order.descending else []
