@@ -1,6 +1,6 @@
-"""Fits the weights that rank a question's readings, on the tune split of a folder of questions.
+"""Fits the weights that rank a question's readings, on Spider's tune split and the project's cases.
 
-    fit_questions.py FOLDER WORK [--every N] [--offset K] [--write]
+    fit_questions.py DATA WORK [--every N] [--offset K] [--write]
 
 A reading is right if it gives the gold rows. Declining is right if no reading is. So that it is
 also learned what an unanswerable question looks like, some are asked again of their database
@@ -38,7 +38,7 @@ PULL, SMALLEST_CHANGE = 3.0, 0.05
 # Too few questions have a hop that is a wrong reading, so fitting would only ever reward them.
 FIXED = ("hop ", "fact of", "taught")
 DROPPED_SHARE = 0.15
-OWN = (*question_cases.DATABASES, *question_cases.public("training"))
+OWN = (*question_cases.DATABASES, *question_cases.public("training"), *question_cases.linked())
 WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}
 
 
@@ -202,19 +202,20 @@ def report(asked, problem):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--offset", type=int, default=0)
     parser.add_argument("--write", action="store_true", help="replace the packaged weights")
     args = parser.parse_args()
-    entries = map(json.loads, (args.folder / "questions.jsonl").read_text().splitlines())
+    folder = args.data / "questions" / "spider"
+    entries = map(json.loads, (folder / "questions.jsonl").read_text().splitlines())
     entries = [e for e in entries if split_of(e["db"]) == "tune"][args.offset :: args.every]
     cache = args.work / "verdicts.json"
     verdicts = json.loads(cache.read_text()) if cache.exists() else {}
-    asked = list(gather(args.folder, entries, verdicts))
+    asked = list(gather(folder, entries, verdicts))
     for name in OWN:
-        with question_cases.database(name) as db:
+        with question_cases.database(name, args.data) as db:
             asked += gather_own(db, name, verdicts)
     cache.write_text(json.dumps(verdicts))
     problem = Problem(asked)

@@ -43,7 +43,7 @@ def cells_for(linker: Linker, query: Query) -> Cells:
     tests = [test for part in query.where + query.share for test in compares(part)]
     sides = [*query.terms(), *(side for test in tests for side in (test.term, test.operand))]
     has_via = any(field and field.vias for field in map(field_of, sides))
-    return Cells(linker.catalog, linker.values.is_messy, qualified=bool(query.links or has_via))
+    return Cells(linker.catalog, linker.index.is_messy, qualified=bool(query.links or has_via))
 
 
 def with_bars(cells: Cells, part: Any, notes: list[str]) -> Any:

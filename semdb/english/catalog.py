@@ -109,6 +109,16 @@ class Catalog:
         is_named = not word_set("thesaurus", "additive").isdisjoint(self.profile(field).words)
         return is_named and field.part != "divided by"
 
+    def are_people(self, table: str) -> bool:
+        return not word_set("thesaurus", "people").isdisjoint(self.table_words[table])
+
+    def amount(self, table: str) -> Field | None:
+        """What the "average payment" is taken of: the one column called an amount or a total."""
+        own = {*self.table_words[table]}
+        named = {f: {*self.profiles[f].words} - own for f in self.fields(table)}
+        found = [f for f in named if f.kind == "number" and named[f] in ({"amount"}, {"total"})]
+        return found[0] if len(found) == 1 else None
+
     def has_many_values(self, field: Field) -> bool:
         """Too many to make groups of."""
         return self.profile(field).column.distinct > FEW

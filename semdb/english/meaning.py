@@ -11,6 +11,8 @@ from typing import Any, Literal, TypeAlias
 from semdb.tables.schema import Link
 
 Kind = Literal["number", "date", "text", "flag"]
+SEPARATOR = " *[,;|] *"
+"""What stands between the tags of a cell that lists several."""
 FOLDS = ("avg", "median")
 """What may be taken of the counts of groups."""
 Places = Literal["first", "alone", "percent", "ends"]
@@ -160,7 +162,8 @@ class Query:
     share: tuple[Condition, ...] = ()
     """Where set, the count is the percentage of rows that meet these."""
     across: str = ""
-    """`share` makes each group's figure a percentage of all. A function folds the last group."""
+    """`share` makes each group's figure a percentage of all. `running` adds up along the
+    last group, and a function folds it."""
 
     def terms(self) -> Iterator[Term]:
         """Those that it shows, groups or orders by, as against those of `where`."""

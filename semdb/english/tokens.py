@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     | (?P<mark> [<>!=]= | <> | [^\s_] )""",
     re.X | re.I,
 )
+_ALL = frozenset(("all", "every", "everything", "everyone", "anything", "anyone"))
 _CONTRACTED = {"n't": "not", "ca": "can", "wo": "will"}
 
 
@@ -75,6 +76,8 @@ class Question:
             key = _CONTRACTED.get(key, key)
         elif kind == "word" and key[0] != "'":
             key = fold(key) or key
+        if key == "but" and _ALL.intersection(token.key for token in self.tokens[-3:]):
+            key = "except"
         begins = not self.tokens or self.tokens[-1].key in ".?!"
         capital = text[begins:] != text[begins:].lower()
         return Token(text, key, kind, *found.span(), capital)  # type: ignore[arg-type]

@@ -16,7 +16,8 @@ Groups = tuple[Field | Rows, ...]
 def group(draft: Draft, query: Query) -> Query:
     for step in (_as_share, _distributed, _folded, _side_by_side, _tallied):
         query = step(draft, query)
-    return _grouped(draft, query) if query.aggregates else _ungrouped(draft, query)
+    query = _grouped(draft, query) if query.aggregates else _ungrouped(draft, query)
+    return _running(draft, query) if draft.marked("running") else query
 
 
 def with_rows(draft: Draft, groups: Groups, measure: Aggregate) -> Groups:
@@ -95,6 +96,18 @@ def _folded(draft: Draft, query: Query) -> Query:
     return replace(query, groups=(*kept, folded), across=functions[0])
 
 
+def _running(draft: Draft, query: Query) -> Query:
+    """A count or sum that is carried on from each period to the next."""
+    figures = [term.function for term in query.outputs if isinstance(term, Aggregate)]
+    times = [g for g in query.groups if kind_of(draft.catalog, g) in ("date", "year", "number")]
+    if figures not in (["count"], ["sum"]) or len(times) != 1 or query.across or query.share:
+        raise Misfit
+    if query.top or query.having:
+        raise Misfit
+    others = (group for group in query.groups if group not in times)
+    return replace(query, groups=(*others, *times), across="running")
+
+
 def _is_amount(draft: Draft, field: Field) -> bool:
     is_number = kind_of(draft.catalog, field) == "number"
     return is_number and draft.catalog.profile(field).column.role == "number"
@@ -128,7 +141,8 @@ def _tallied(draft: Draft, query: Query) -> Query:
     reasons = [type(query.groups[0]).__name__]
     if isinstance(term, Field):
         reasons.append(f"adds up: {draft.catalog.adds_up(term)}")
-    if fits and draft.either(f"a {figure.function} goes unsaid", *reasons):
+    is_said = draft.marked("running")
+    if fits and (is_said or draft.either(f"a {figure.function} goes unsaid", *reasons)):
         return replace(query, outputs=(figure,))
     return query
 

@@ -47,6 +47,8 @@ def supply(draft: Draft) -> None:
                 part.clause = Show(Aggregate(function, _shared_field(draft, part)))
             case Show(Field(kind="number") as field) if part.joint.name == "and":
                 regrouping.share_function(draft, part, field)
+            case Show(Field() as field) if "who" in part.joint.kinds:
+                regrouping.name_whom(draft, part, field)
             case Marker("not") if not any(other.home for other in draft.after(part)[:1]):
                 denials.supply_scope(draft, part)
     for part in draft.parts:
@@ -110,7 +112,8 @@ def _scaled(draft: Draft, part: Placed, scale: Scale, use: str) -> Options[Term]
     for term, features in candidates.terms(draft, part, use, MEASURED):
         sign, fit = direction(draft.catalog, term, scale)
         if sign:
-            yield term, features + fit
+            is_said = any(term in other.terms for other in draft.parts)
+            yield term, (*features, *fit, *(f"{use}, unsaid: {f}" for f in fit if not is_said))
     if isinstance(part.clause, Extreme) and scale.name == "number":
         has_head = bool(candidates.head(draft, part))
         features = [f"ranked by an implied count, of what follows: {has_head}"]
@@ -135,6 +138,10 @@ def _date_parts(draft: Draft, part: Placed, name: str) -> Options[Field]:
     kinds = TIMED if name == "trend" else ("date",)
     for term, features in candidates.terms(draft, part, "dated", kinds):
         if isinstance(term, Field) and term.kind == "date":
+            is_held = any(
+                draft.catalog.profile(f).words == (name,) for f in draft.catalog.fields(term.home)
+            )
+            features += ("a part of a date that a column holds",) * is_held
             yield part_of(term, "month" if name == "trend" else name), features
         elif isinstance(term, Field) and kind_of(draft.catalog, term) in kinds:
             yield term, features
@@ -160,7 +167,9 @@ def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:
                 )
     elif asked.word == "who":
         for table, where in candidates.tables_near(draft, draft.after(part) + draft.before(part)):
-            is_people = not word_set("thesaurus", "people").isdisjoint(catalog.table_words[table])
+            if draft.names_one(table) and any("verb" in p.joint.kinds for p in draft.parts):
+                continue  # the film is no answer to "who directed" it
+            is_people = catalog.are_people(table)
             reasons = (
                 f"{where} table",
                 f"{len(catalog.labels(table))} labels",
@@ -172,7 +181,7 @@ def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:
 
 
 def _shared_field(draft: Draft, part: Placed) -> Field:
-    """The price of "the lowest and the average price"."""
+    """The price of "the lowest and the average price", or the amount of "how much was paid"."""
     if isinstance(head := candidates.head(draft, part), Field) and head.kind == "number":
         draft.note("takes the field that follows")
         return head
@@ -182,4 +191,7 @@ def _shared_field(draft: Draft, part: Placed) -> Field:
         if field and kind_of(draft.catalog, field) in ("number", "year", "flag"):
             draft.note(f"shares the field of one {'after' if other in later else 'before'}")
             return field
-    raise Misfit
+    words = draft.catalog.table_words
+    tables = (table for table, _ in candidates.tables_near(draft, draft.parts))
+    amounts = (draft.catalog.amount(table) for table in tables if draft.is_echoed(words[table]))
+    return draft.choose((amount, ("an amount by its verb",)) for amount in amounts if amount)

@@ -19,7 +19,7 @@ from semdb.english.meaning import (
     field_of,
     leaves,
 )
-from semdb.english.parsing.clauses import Marker, Show, Sort, Test
+from semdb.english.parsing.clauses import Marker, Show, Sort
 from semdb.english.parsing.comparing import direction
 
 
@@ -33,10 +33,13 @@ def asked_for(draft: Draft) -> tuple[Term, ...]:
             *(f"nothing is asked for, after a {type(p.clause).__name__}" for p in draft.parts[:1])
         )
         terms = [part.term for part in draft.parts if part.term]
-        named = [term for term in terms if isinstance(term, Rows)] or terms or draft.of_kind(Test)
-        if not named:
+        tables = [part.home for part in draft.parts if part.home]
+        # "Beverages under 15" are the products, which each have one category.
+        finest = [one for one in tables if all(draft.is_to_one(one, other) for other in tables)]
+        named = [term.home for term in terms if isinstance(term, Rows)] + finest + tables
+        if not named or "who" in draft.parts[0].joint.kinds:
             raise Misfit
-        return (Rows(named[0].home),)
+        return (Rows(named[0]),)
     # In "Which shops are open? Give their names", the names stand for the shops.
     described = {term.home for term in outputs if isinstance(term, Field)}
     for term in [term for term in outputs if isinstance(term, Rows) and term.home in described]:
@@ -80,7 +83,8 @@ def make_distinct(draft: Draft, query: Query) -> Query:
         return query
     fields = [term for term in query.outputs if isinstance(term, Field)]
     is_shared = any(isinstance(c, Among) and c.term in fields for c in leaves(query.where))
-    if draft.marked("distinct") or (is_shared and not query.top):
+    is_record = query.top and query.top.count == 1 and query.outputs == (query.top.order.term,)
+    if draft.marked("distinct") or is_record or (is_shared and not query.top):
         return replace(query, distinct=True)
     profiles = [draft.catalog.profile(field) for field in fields]
     if len(fields) < len(query.outputs) or query.top or any(p.is_unique for p in profiles):

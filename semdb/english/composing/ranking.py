@@ -67,7 +67,11 @@ def _is_summed(draft: Draft, field: Field, count: int) -> bool:
 
 def _by_field(draft: Draft, query: Query, part: Placed, top: Top, field: Field) -> Query:
     shown = [term.home for term in query.outputs]
-    is_above = field.home not in shown and draft.is_to_one(shown[0], field.home)
+    is_above = (
+        field.home not in shown
+        and draft.is_to_one(shown[0], field.home)
+        and not draft.is_to_one(field.home, shown[0])
+    )
     terms = (*query.outputs, *(other.term for other in draft.parts))
     has_figures = any(isinstance(term, Aggregate) for term in terms)
     if not (has_figures or _is_denied(draft, part) or (is_above and not query.groups)):

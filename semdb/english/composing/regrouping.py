@@ -30,6 +30,13 @@ def regroup(draft: Draft) -> None:
             _follow_link(draft, part, noun.term)
 
 
+def name_whom(draft: Draft, part: Placed, column: Field) -> None:
+    """ "Who is the manager" asks for a name, where the column has a key."""
+    link = draft.catalog.link_of(column)
+    if link and (name := draft.catalog.full_name(link.parent)):
+        part.clause = Show(replace(name, via=link))
+
+
 def share_function(draft: Draft, part: Placed, field: Field) -> None:
     match next((other.clause for other in draft.before(part)), None):
         case Show(Aggregate(function, Field() as other, None)) if other != field:

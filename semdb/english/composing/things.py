@@ -39,7 +39,7 @@ def require(draft: Draft, query: Query) -> Query:
             query = replace(query, joined=(*query.joined, table))
         elif table in passed:
             draft.note(*[f"a {part.doubt} word adds nothing"] * bool(part.doubt))
-        elif "or" in part.joint.kinds:
+        elif "or" in part.joint.kinds or (part.joint.name == "and" and query.groups):
             raise Misfit
         else:
             draft.note(f"a thing must exist, among many: {fans_out}, ({part.joint.name})")

@@ -43,6 +43,9 @@ def features(draft: Draft) -> Iterator[str]:
             yield f"own label tested after ({part.joint.name})"
         if part.tests and relation != "same" and field and field.kind == "text":
             yield f"text of the {relation} table tested, a label: {catalog.is_naming(field)}"
+        if part.tests and field and field.kind == "text" and part.joint.name in ("by", "do"):
+            is_person = catalog.are_people(field.home) and catalog.is_naming(field)
+            yield f"tested after ({part.joint.name}), a person's name: {is_person}"
 
 
 def _fits(draft: Draft, part: Placed) -> bool:
@@ -66,6 +69,8 @@ def _fits(draft: Draft, part: Placed) -> bool:
             return is_next != bool(draft.of_kind(Extreme))
         case Show(Aggregate("percentage")) if any(other.tests for other in after[:1]):
             return after[0].joint.name in ("in", "for", "of")  # not "of old towers are steel"
+        case Noun() if part.joint.name == "by" and before:  # "sales by shop" are grouped or sorted
+            return any(p.tests or p.joint.name in ("with", "that", "who") for p in after[:1])
         case Marker("each"):
             return not any(other.term and other.joint.name != "stop" for other in after[:1])
         case Test(Not(Compare(Field() as field, "null"))):
@@ -73,6 +78,8 @@ def _fits(draft: Draft, part: Placed) -> bool:
             is_denied = any(other.marks("not") for other in before[:1])
             may_fail = is_denied or draft.catalog.link_of(field) or draft.catalog.has_gaps(field)
             return bool(may_fail) and part.doubt not in ("guessed", "loose")
+        case Test(Compare(Field(), ">", 0)) if {"in", "of"} <= part.joint.kinds:
+            return False  # "out of stock"
         case Test(Compare(Field() as field, "in")) if _splits_a_name(draft, part, field):
             return False
         case Test() if part.joint.kinds & {"verb", "by"} and (owner := _owner(draft, part)):

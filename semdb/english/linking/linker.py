@@ -8,6 +8,7 @@ from functools import cached_property
 
 from semdb.english.catalog import Catalog
 from semdb.english.linking.hops import Hops
+from semdb.english.linking.index import Index
 from semdb.english.linking.names import Names
 from semdb.english.linking.operators import scale_called
 from semdb.english.linking.values import Values
@@ -19,7 +20,8 @@ class Linker:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.names = Names(catalog, [*catalog.profiles, *_ages(catalog)])
-        self.values = Values(catalog)
+        self.index = Index(catalog)
+        self.values = Values(catalog, self.index)
 
     @classmethod
     def of(cls, library: Library) -> Linker:

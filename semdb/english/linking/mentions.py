@@ -19,6 +19,7 @@ from semdb.english.words import is_participle, word_set
 
 MOST_OF_A_SPAN, MARGIN = 7, 5.0
 LONGEST_STRING = 6
+_FAR = frozenset(("column word, stem", "column lacks last telling word"))
 Span = tuple[int, int]
 
 
@@ -32,8 +33,10 @@ class Mentions:
         items += linker.names.opposites(question)
         # What a table holds comes before what is predicted for it.
         held = {(item.span, item.meaning.home) for item in (*values, *filter(_is_spelt, names))}
-        beyond = linker.hops.mentions(question) if hops else ()
-        items += (item for item in beyond if (item.span, item.meaning.home) not in held)
+        for item in linker.hops.mentions(question) if hops else ():
+            holders = {table for span, table in held if span == item.span}
+            item.add(*["predicted, though another table holds it"] * bool(holders))
+            items += [item] * (item.meaning.home not in holders)
         self.joints = self._joints(names, values)
         self.placed = _covered([*items, *(item for item in names if item.doubt != "loose")])
         """The tokens that have a plain meaning."""
@@ -103,6 +106,7 @@ class Mentions:
             tokens, form = question.tokens[start:end], shape(question, start, end)
             joins = [joint_of(token.key) and token.kind == "word" for token in tokens]
             is_free = start in follows and end - start <= 4 and (end - start == 1 or not any(joins))
+            is_free |= end - start == 1 and _is_framed(question, start) and not any(joins)
             if form == "quoted" or is_free or (form != "plain" and (start, end) in loose):
                 known = sum(at in self.placed for at in range(start, end)) if end - start > 1 else 0
                 features = (f"string, {form}", *["string has a known word"] * known)
@@ -126,7 +130,8 @@ def _less_idle(catalog: Catalog, names: list[Item]) -> list[Item]:
     def is_idle(item: Item) -> bool:
         link = catalog.link_of(item.meaning) if item.symbol == "column" else None
         is_link = link and link.parent == tables[item.span] and catalog.is_only_way(link)
-        return item.doubt == "loose" or bool(is_link)
+        is_far = item.doubt == "partial" and not _FAR.isdisjoint(item.features)
+        return item.doubt == "loose" or is_far or bool(is_link)
 
     wholes = [item.span for item in names if item.symbol == "column" and item.is_exact]
 
@@ -145,3 +150,13 @@ def _is_spelt(name: Item) -> bool:
 
 def _covered(items: list[Item]) -> set[int]:
     return {at for item in items for at in range(item.start, item.end)}
+
+
+def _is_framed(question: Question, at: int) -> bool:
+    """As "love" is in "with love in the title"."""
+    keys = [token.key for token in question.tokens[max(at - 1, 0) : at + 3]]
+    return (
+        len(keys) == 4
+        and joint_of(keys[0]) == "with"
+        and keys[2:] in (["in", "the"], ["in", "their"], ["in", "its"])
+    )

@@ -22,9 +22,7 @@ from semdb.english.words import base, bases, data, is_participle, is_word, root,
 
 CLOSE = ("exact", "stem", "joined", "abbreviation")
 LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
-_WITHIN_NAMES = frozenset(
-    ("of", "the", "'s", "-", "in", "on", "to", "by", "or", "and", "for", "at", "a")
-)
+_WITHIN_NAMES = frozenset(("of", "the", "'s", "-", "in", "on", "to", "or", "and", "for", "at", "a"))
 
 
 @dataclass(frozen=True, eq=False)

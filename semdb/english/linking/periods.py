@@ -30,6 +30,7 @@ _FORMS = [
     r"MONTH(?:,? (?:of )?YEAR)?",
     r"(?:q|the )?(?P<quarter>(?<=q)[1-4]|(?:first|second|third|fourth)(?= quarter))"
     r"(?: quarter)? (?:of )?YEAR",
+    r"(?:h|the )?(?P<half>(?<=h)[12]|(?:first|second)(?= half))(?: half)? (?:of )?YEAR",
     r"(?:year )?YEAR(?P<decade>(?<=0)'?s)?",
 ]
 _SHIFTS = {"this": 0, "current": 0, "last": -1, "previous": -1, "next": 1}
@@ -45,6 +46,7 @@ _UNITS = {
     "decade": relativedelta(years=10),
 }
 _PATTERNS = [re.compile(re.sub("|".join(_PARTS), lambda m: _PARTS[m[0]], f)) for f in _FORMS]
+_BETWEEN = ("to", "and", "or", "through", "until", "-")
 LONGEST = 12
 
 
@@ -62,9 +64,22 @@ def periods(question: Question, numbers: list[Item]) -> Iterator[Item]:
             for match in filter(None, (pattern.fullmatch(text) for pattern in _PATTERNS)):
                 with suppress(ValueError):  # no such day
                     found.append((start, end, _absolute(match.groupdict())))
+    months = {start: period for start, _, period in found if _is_month(period)}
     for start, end, period in found:
+        if period.yearless and end + 1 in months and question.tokens[end].key in _BETWEEN:
+            period = _up_to(period, months[end + 1])
         if not any(s <= start and end <= e and e - s > end - start + 1 for s, e, _ in found):
             yield Item.of(start, end, "period", period, *("period word",) * min(end - start, 3))
+
+
+def _is_month(period: Period) -> bool:
+    return not period.yearless and period.end == period.start + _UNITS["month"]
+
+
+def _up_to(month: Period, last: Period) -> Period:
+    """In "from November to March 2020", November is that of 2019."""
+    start = month.start.replace(year=last.start.year - (month.start.month > last.start.month))
+    return Period(start, start + _UNITS["month"])
 
 
 def _absolute(parts: dict[str, str | None]) -> Period:
@@ -76,6 +91,8 @@ def _absolute(parts: dict[str, str | None]) -> Period:
     if quarter:
         place = ("1", "2", "3", "4", "first", "second", "third", "fourth").index(quarter) % 4
         number, length = 3 * place + 1, _UNITS["quarter"]
+    if half := parts.get("half"):
+        number, length = 1 if half in ("1", "first") else 7, _UNITS["month"] * 6
     start = datetime(int(year or 2000), number, int(day or 1))
     if time:
         hour, minute, *second = map(int, time.split(":"))

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import takewhile
 from typing import Any
-
-import pyarrow as pa
-import pyarrow.compute as pc
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from semdb.english.catalog import Catalog
 from semdb.english.joints import is_operator, is_verb, joint_of
+from semdb.english.linking.index import Index
 from semdb.english.linking.item import Item
-from semdb.english.meaning import Field
+from semdb.english.meaning import SEPARATOR, Field
 from semdb.english.tokens import Question
-from semdb.english.words import bases, fold, fold_sql, is_word, root, senses
-from semdb.tables.quoting import quote
+from semdb.english.words import bases, fold, root, senses
 
-LONGEST_VALUE, MOST_TOKENS = 150, 16
-MOST_TO_SCAN = 50_000
-"""Columns with more values than this are matched exactly only."""
+MOST_TOKENS = 16
 
 
 @dataclass(frozen=True)
@@ -43,17 +33,8 @@ class Value:
 
 
 class Values:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._fields = [
-            field
-            for field, profile in catalog.profiles.items()
-            if field.kind in ("text", "flag") and profile.column.kind in ("text", "choice", "uuid")
-        ]
-        parts = [self._read(place, field) for place, field in enumerate(self._fields)]
-        self._all = pa.concat_tables(parts) if parts else None
-        few = [part for part in parts if len(part) <= MOST_TO_SCAN]
-        self._few = pa.concat_tables(few) if few else None
+    def __init__(self, catalog: Catalog, index: Index) -> None:
+        self._catalog, self._index = catalog, index
 
     def mentions(self, question: Question) -> Iterator[Item]:
         wanted: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
@@ -61,7 +42,7 @@ class Values:
             key = fold(question.span(start, end))
             for form, kind in self._forms(key).items():
                 wanted[form].append((start, end, kind))
-        for (key, field), spellings in self._cells(list(wanted)).items():
+        for (key, field), spellings in self._index.cells(list(wanted)).items():
             for start, end, kind in wanted[key]:
                 if self._is_meant(question, start, end, kind, field):
                     yield self._item(question, start, end, field, spellings, kind)
@@ -80,7 +61,7 @@ class Values:
 
     def _full_names(self, at: int, first: str, last: str) -> Iterator[Item]:
         """A quoted name, where a table keeps its two parts apart."""
-        cells = self._cells([first, last])
+        cells = self._index.cells([first, last])
         for table in self._catalog.tables:
             keys = list(zip((first, last), self._catalog.labels(table), strict=False))
             if len(keys) == 2 and all(key in cells for key in keys):
@@ -91,107 +72,31 @@ class Values:
 
     def loose(self, question: Question, loose: list[tuple[int, int]]) -> Iterator[Item]:
         """For spans that are no value as they stand."""
-        if self._few is None:
-            return
         for start, end in loose:
             text = question.span(start, end)
             if not (key := fold(text)):
                 continue
-            for (_, field), spellings in self._cells(self._near(key)).items():
+            for (_, field), spellings in self._index.cells(self._index.near(key)).items():
                 yield self._item(question, start, end, field, spellings, "typo")
-            for (_, field), spellings in self._cells(self._shortened(key)).items():
+            for (_, field), spellings in self._index.cells(self._index.shortened(key)).items():
                 if all("." in spelling for spelling in spellings):
                     yield self._item(question, start, end, field, spellings, "shortened")
-            holding = pc.match_substring_regex(self._few["key"], f"(^| ){re.escape(key)}( |$)")
-            rows = self._few.filter(holding).group_by("field", use_threads=False)
-            for found in rows.aggregate([("text", "count")]).to_pylist():
-                field = self._fields[found["field"]]
+            for field, count in self._index.holding(key):
                 kind = "part of prose" if self._catalog.profile(field).length > 40 else "part"
                 if kind == "part of prose" and shape(question, start, end) == "plain":
                     continue
                 item = self._item(question, start, end, field, [text], kind)
                 item.meaning = Value(field, (text,), "contains")
-                item.add(*["part of one value"] * (found["text_count"] == 1))
+                item.add(*["part of one value"] * (count == 1))
                 yield item
-
-    def is_messy(self, field: Field) -> bool:
-        """Whether some of its values differ only in case or outer spaces."""
-        return field in self._messy
-
-    @cached_property
-    def _messy(self) -> set[Field]:
-        if self._few is None:
-            return set()
-        tidy = pc.utf8_lower(pc.utf8_trim_whitespace(self._few["text"]))
-        counts = self._few.append_column("tidy", tidy).group_by(["field", "tidy"])
-        counted = counts.aggregate([("text", "count")])
-        # In codes of a letter or two, case counts.
-        is_long = pc.greater(pc.utf8_length(counted["tidy"]), 2)
-        repeated = counted.filter(pc.and_(pc.greater(counted["text_count"], 1), is_long))
-        fields = (self._fields[place] for place in repeated["field"].unique().to_pylist())
-        roles = {field: self._catalog.profile(field).column.role for field in fields}
-        return {
-            f for f in roles if roles[f] in ("category", "text") and not self._catalog.is_naming(f)
-        }
-
-    def _read(self, place: int, field: Field) -> pa.Table:
-        cell, table = f"{quote(field.column)}::VARCHAR", self._catalog.tables[field.table]
-        return self._catalog.library.connection.arrow(f"""
-            SELECT {fold_sql("text")} AS key, text, {place} AS field
-            FROM (SELECT DISTINCT {cell} AS text FROM {table.sql})
-            WHERE length(text) <= {LONGEST_VALUE}""")
-
-    def _cells(self, keys: list[str]) -> dict[tuple[str, Field], list[str]]:
-        found = defaultdict(list)
-        if keys and self._all is not None:
-            rows = self._all.filter(pc.is_in(self._all["key"], pa.array(keys, pa.string())))
-            for key, text, place in sorted(zip(*rows.to_pydict().values(), strict=True)):
-                found[key, self._fields[place]].append(text)
-        return found
 
     def _forms(self, key: str) -> dict[str, str]:
         forms = dict.fromkeys(sorted(senses("values").get(bases(key), ())), "synonym")
         if len(key) > 2 and key[-1].isalpha():
-            forms |= dict.fromkeys(self._by_root.get(root(key), ()), "stem")
+            forms |= dict.fromkeys(self._index.by_root.get(root(key), ()), "stem")
             numbers = (key + "s", key[:-1], key[:-2], key[:-3] + "y") if key[-1] == "s" else ()
             forms |= {form: "plural" for form in (*numbers, key + "s") if bases(form) == bases(key)}
         return forms | {key: "exact"} if key else {}
-
-    @cached_property
-    def _keys(self) -> list[str]:
-        return [] if self._few is None else sorted(self._few["key"].unique().to_pylist())
-
-    @cached_property
-    def _by_root(self) -> dict[str, list[str]]:
-        """For the categories alone, so that "failed" finds `fail`."""
-        found = defaultdict(list)
-        profiles = map(self._catalog.profile, self._fields)
-        few = pa.array([n for n, p in enumerate(profiles) if p.column.distinct <= 20], pa.int32())
-        if self._few is not None:
-            for key in self._few.filter(pc.is_in(self._few["field"], few))["key"].unique():
-                found[root(key.as_py())].append(key.as_py())
-        return found
-
-    def _near(self, key: str) -> list[str]:
-        """Another number, or a real word that the cells lack, is no slip."""
-        if len(key) < 4 or (is_word(key) and len(key) < 10):
-            return []
-        slips = 1 + (len(key) >= 9 and not is_word(key))
-        near = process.extract(key, self._keys, scorer=OSA.distance, score_cutoff=slips, limit=3)
-        digits = re.findall(r"\d", key)
-        return [k for k, far, _ in near if far == near[0][1] and re.findall(r"\d", k) == digits]
-
-    def _shortened(self, key: str) -> list[str]:
-        """The keys whose words begin those of `key`, as "comp sci" does."""
-        words = key.split()
-        first = bisect_left(self._keys, key[:3])
-        return [
-            other
-            for other in takewhile(
-                lambda other: other.startswith(key[:3]), self._keys[first : first + 500]
-            )
-            if len(other.split()) == len(words) and all(map(str.startswith, words, other.split()))
-        ]
 
     def _is_meant(self, question: Question, start: int, end: int, kind: str, field: Field) -> bool:
         tokens = question.tokens[start:end]
@@ -223,7 +128,9 @@ class Values:
         features = [f"value, {kind}", f"value, {shape(question, start, end)}", f"value of {role}"]
         features += [f"{shape(question, start, end)} value of {role}"]
         features += [f"value word, {kind}"] * min(end - start - 1, 4)
-        item = Item.of(start, end, "value", Value(field, tuple(texts)), *features)
+        is_tag = field in self._index.lists and not re.search(SEPARATOR, texts[0])
+        value = Value(field, tuple(texts), "lists" if is_tag else "in")
+        item = Item.of(start, end, "value", value, *features)
         item.doubt = "" if kind in ("exact", "plural") else "loose"
         return item
 

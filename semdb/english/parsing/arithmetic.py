@@ -21,7 +21,7 @@ def formula(parts: Parts) -> Made:
         if "worked" in parts.symbols:  # "the difference between the start and the end"
             one, other = other, one
     if field := _joined(parts.catalog, one, op, other):
-        yield (field,)
+        yield field, *["formula with a parent's column"] * bool(field.vias)
 
 
 def correlation(parts: Parts) -> Made:

@@ -65,6 +65,14 @@ def compared(
         if isinstance(term, Field):
             yield Compare(term, op, operand), (f"text within a {kind}",)
         return
+    if op == "between" and getattr(operand[0], "yearless", False) and kind == "date":
+        (first, _), (last, _) = (
+            next(compared(catalog, term, How(o), end))
+            for o, end in zip((">=", "<="), operand, strict=True)
+        )
+        wraps = operand[0].start > operand[1].start  # "from November to March"
+        yield Junction("OR" if wraps else "AND", (first, last)), ("compare date with Period",)
+        return
     if op == "between":
         ends = sorted(operand, key=lambda end: end.start if isinstance(end, Period) else end.value)
         if isinstance(last := getattr(ends[1], "value", None), Quantity):

@@ -136,6 +136,14 @@ def filled(parts: Parts) -> Made:
         )
 
 
+def unfilled(parts: Parts) -> Made:
+    """As in "not shipped", where there is a date for that."""
+    field, catalog = parts.get("field"), parts.catalog
+    is_event = field.kind == "date" or catalog.link_of(field)
+    if is_event and not (field.part or field.step) and catalog.has_gaps(field):
+        yield (Test(Compare(field, "null")),)
+
+
 def flag(parts: Parts) -> Made:
     [field] = parts.meanings
     if field.kind == "flag":

@@ -66,7 +66,7 @@ def sequences(items: list[Item], joints: Joints, joins: Joins, effort: int) -> l
 
 
 def tree_features(links: int, siblings: int) -> Features:
-    return ("join",) * links + ("join of siblings",) * siblings
+    return ("join",) * links + ("join after two",) * (links - 2) + ("join of siblings",) * siblings
 
 
 def _extended(

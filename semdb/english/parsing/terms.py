@@ -89,6 +89,8 @@ def totalled(parts: Parts) -> Made:
     if isinstance(noun, Rows):
         # "Total sales" is a count only if sales are rows.
         yield from [(Aggregate("count", noun),)] * (function == "sum" and parts.is_sure)
+        if amount := parts.catalog.amount(noun.home):
+            yield Aggregate(function, amount), "a table stands for its amount"
     elif kind_of(parts.catalog, noun) in ("number", "flag", "year") or (
         noun.kind == "date" and function == "median"
     ):

@@ -167,9 +167,8 @@ class Cells:
 def headings(query: Query) -> list[str]:
     plain = [_heading(term) for term in query.outputs]
     if query.share or query.across:
-        plain[-1] = (
-            "percentage" if query.share or query.across == "share" else f"{query.across}_count"
-        )
+        is_share = query.share or query.across == "share"
+        plain[-1] = "percentage" if is_share else f"{query.across}_{plain[-1]}"
     times = Counter(heading.lower() for heading in plain)
     return [
         f"{_owner(term)}_{heading}" if times[heading.lower()] > 1 else heading

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from semdb.english.meaning import (
+    SEPARATOR,
     Aggregate,
     Among,
     Compare,
@@ -82,6 +83,9 @@ class Conditions:
                 return f"{cells.text(field)} " + (
                     f"IN ({listed})" if operand[1:] else f"= {listed}"
                 )
+            case "lists":
+                tags = f"regexp_split_to_array(lower(trim({cells.text(field)})), '{SEPARATOR}')"
+                return f"list_contains({tags}, {value(operand.strip().lower())})"
             case _ if not isinstance(operand, str):
                 return f"{cells.measure(field, op)} {op} {self._operand(operand)}"
         holds = f"{cells.text(field)} ILIKE {pattern(op, operand)}"

@@ -40,6 +40,8 @@ _OPS = {
     "<": "is under",
     ">=": "is at least",
     "<=": "is at most",
+    "contains": "contains",
+    "lists": "lists",
     "starts": "starts with",
     "ends": "ends with",
     "about": "is about",
@@ -65,6 +67,7 @@ def paraphrase(query: Query, home: str = "") -> str:
         fold, groups = _FUNCTIONS.get(query.across, query.across), _term(query.groups[-1], home)
         text = f"the {fold}, over {groups}, of {text}"
     text += ", as a percentage of all," * (query.across == "share")
+    text += ", as a running total," * (query.across == "running")
     if query.groups and outputs != list(query.outputs):
         shown = [term for term in query.outputs if term not in outputs]
         text += f" for each {_listed([_term(term, home) for term in shown])}"
@@ -131,9 +134,7 @@ def _condition(condition: Condition, home: str) -> str:
             return f"{_term(term, home)} is neither {' nor '.join(map(repr, values))}"
         case Not(Some() as some):
             return _condition(some, home).replace("there are", "there are no", 1)
-        case Not(Compare(term, op) as test) if (
-            _OPS.get(op, "is").startswith("is") and op != "contains"
-        ):
+        case Not(Compare(term, op) as test) if _OPS.get(op, "is").startswith("is"):
             return f"{_term(term, home)} is not{_predicate(test, home).removeprefix('is')}"
         case Not(part):
             return f"not ({_condition(part, home)})"

@@ -73,10 +73,12 @@ class Writer:
 
     def across(self, figure: str) -> str:
         across, kept = self.query.across, ", ".join(map(self._group, self.query.groups[:-1]))
-        window = f"OVER ({f'PARTITION BY {kept}' * bool(kept)})"
+        window = f"PARTITION BY {kept}" * bool(kept)
         if across == "share":
             return f"100 * {figure} / sum({figure}) OVER ()"
-        return f"{across}({figure}) {window}" if across else figure
+        if across == "running":
+            return f"sum({figure}) OVER ({window} ORDER BY {self._group(self.query.groups[-1])})"
+        return f"{across}({figure}) OVER ({window})" if across else figure
 
     def is_once(self, table: str) -> bool:
         """Whether the joins repeat none of its rows."""
