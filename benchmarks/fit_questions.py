@@ -56,7 +56,10 @@ def candidates(db, text, entry, verdicts, hops=False):
                     library, f"FROM ({query}) LIMIT {max(MOST_ROWS, len(entry['rows']) + 1)}"
                 ).fetchall()
                 verdicts[key] = verdict(rows, entry) | {"outline": outline(rows)}
-            listed.append({"features": reading.features, "sql": query} | verdicts[key])
+            found = {"features": reading.features, "sql": query} | verdicts[key]
+            if found["outline"] == [0]:
+                found["outline"] = [hash((frozenset(reading.query.where), reading.query.having))]
+            listed.append(found)
     return listed
 
 

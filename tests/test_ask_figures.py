@@ -16,7 +16,8 @@ import question_cases
 def shop():
     with semdb.connect() as db:
         db.sql("""
-            CREATE TABLE couriers AS FROM (VALUES (1, 'Swift'), (2, 'Heron')) AS _(courier_id, name);
+            CREATE TABLE couriers AS
+            FROM (VALUES (1, 'Swift'), (2, 'Heron')) AS _(courier_id, name);
             CREATE TABLE orders AS FROM (VALUES
                 (1, 1, DATE '2023-11-20', DATE '2023-11-22', 10, 2, 'gift, fragile'),
                 (2, 1, DATE '2024-01-05', DATE '2024-01-09', 20, 1, 'gift'),

@@ -13,10 +13,10 @@ from semdb.english import graphs, memory
 from semdb.english.answering import answer
 from semdb.english.deciding import decide
 from semdb.english.guarding import check_only_reads
-from semdb.english.joints import is_verb, joint_of
+from semdb.english.joints import joint_of
 from semdb.english.linking.linker import Linker
 from semdb.english.linking.mentions import Mentions
-from semdb.english.reading import readings
+from semdb.english.reading import caveats, readings
 from semdb.english.tokens import Question
 from semdb.errors import Error, QuestionError
 from semdb.relations.library import Library
@@ -50,9 +50,7 @@ def _from_tables(library: Library, question: Question, predict: bool) -> Result:
     linker = Linker.of(library)
     mentions = Mentions(linker, question, hops=predict)
     reading = decide(mentions, readings(mentions))
-    passed = [question.tokens[at] for at in reading.passed]
-    states = [t.text for t in passed if is_verb(t.key) or t.key in ("available", "present")]
-    return answer(linker, reading.query, predict, states)
+    return answer(linker, reading.query, predict, list(caveats(mentions, reading)))
 
 
 def add_synonym(library: Library, word: str, meaning: str | None) -> None:

@@ -16,10 +16,9 @@ from semdb.result import Result
 from semdb.tables.schema import Link
 
 
-def answer(linker: Linker, query: Query, predict: bool, passed: list[str]) -> Result:
+def answer(linker: Linker, query: Query, predict: bool, notes: list[str]) -> Result:
     from semdb.relations.lesson import TooLittle
 
-    notes = [f"{word!r} adds no condition" for word in passed]
     cells = cells_for(linker, query)
     query = with_bars(cells, query, notes)
     guessed = guessable(cells, query) if predict else frozenset()

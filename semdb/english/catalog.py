@@ -33,6 +33,8 @@ class Profile:
     """The mean length of its texts."""
     typical: float | None = None
     """The geometric mean of its numbers above zero."""
+    has_none: bool = False
+    """Whether `None` is one of its values."""
 
     @property
     def is_unique(self) -> bool:
@@ -87,7 +89,7 @@ class Catalog:
             column = Column(
                 field.name, "DOUBLE" if role == "number" else "VARCHAR", role, filled=1, distinct=0
             )  # type: ignore[arg-type]
-            bounds = (1900, 2100) if field.part == "year" else (None, None)
+            bounds = (1900, 2100) if field.part in ("year", "decade") else (None, None)
             return Profile(column, self.speller.words(field.name), *bounds)
         return self.profiles[self._fields[field.table, field.column] if field.via else field]
 
@@ -126,6 +128,10 @@ class Catalog:
     def has_gaps(self, field: Field) -> bool:
         table = self.tables[field.table]
         return bool(field.step) or table.column(field.column).filled < table.rows
+
+    def is_sparse(self, field: Field) -> bool:
+        table = self.tables[field.table]
+        return table.column(field.column).filled < table.rows / 4
 
     def is_naming(self, field: Field) -> bool:
         """Whether it tells which row is meant."""
@@ -171,7 +177,7 @@ class Catalog:
         figures = ", ".join(map(_figures, table.columns))
         sample = f"(FROM {table.sql} LIMIT {SAMPLE})"
         [row] = self.library.connection.rows(f"SELECT {figures} FROM {sample}")
-        for column, (low, high, length, typical, numbers, dates, flags) in zip(
+        for column, (low, high, length, typical, has_none, numbers, dates, flags) in zip(
             table.columns, row, strict=True
         ):
             kind: Kind = "text"
@@ -183,7 +189,7 @@ class Catalog:
             elif column.kind == "date" or dates:
                 kind = "date"
             words = self.speller.words(column.name)
-            profile = Profile(column, words, low, high, length or 0.0, typical)
+            profile = Profile(column, words, low, high, length or 0.0, typical, bool(has_none))
             yield Field(table.name, column.name, kind), profile
 
 
@@ -198,4 +204,5 @@ def _figures(column: Column) -> str:
     ]
     all_are = ", ".join(f"bool_and({test}) FILTER ({cell} NOTNULL)" for test in tests)
     typical = f"geomean(CASE WHEN {number} > 0 AND isfinite({number}) THEN {number} END)"
-    return f"(min({number}), max({number}), avg(length({cell})), {typical}, {all_are})"
+    sizes = f"min({number}), max({number}), avg(length({cell})), {typical}"
+    return f"({sizes}, bool_or({text} = 'none'), {all_are})"

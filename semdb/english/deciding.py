@@ -6,11 +6,10 @@ import math
 from collections.abc import Callable
 from itertools import compress
 
-import pyarrow as pa
-
 from semdb.english import declining
 from semdb.english.answering import answer
 from semdb.english.linking.mentions import Mentions
+from semdb.english.meaning import Query
 from semdb.english.reading import Reading
 from semdb.tables.scratch import scratch
 
@@ -27,7 +26,7 @@ def decide(mentions: Mentions, readings: list[Reading]) -> Reading:
     top = max(readings[0].score, 0)
     odds = [math.exp(reading.score - top) for reading in readings]
     chances = [each / (sum(odds) + math.exp(-top)) for each in odds]
-    place = likeliest(chances, lambda place: outline(_rows(mentions, readings[place])))
+    place = likeliest(chances, lambda place: _outline(mentions, readings[place].query))
     if place is None:
         raise declining.unsure(mentions, readings, chances)
     return readings[place]
@@ -54,11 +53,10 @@ def likeliest(chances: list[float], outline_of: Callable[[int], set[int]]) -> in
     return None
 
 
-def outline(rows: pa.Table) -> set[int]:
-    """A digest of each column, whatever the order of the rows."""
+def _outline(mentions: Mentions, query: Query) -> set[int]:
+    """A digest of each column, whatever the order of the rows. Finding nothing is no agreement."""
+    rows = answer(mentions.linker, query, False, []).arrow()
+    if not len(rows):
+        return {hash((frozenset(query.where), query.having))}
     digests = "sum(hash(COLUMNS(*)::VARCHAR))"
     return set(scratch().from_arrow(rows).aggregate(digests).fetchall()[0])
-
-
-def _rows(mentions: Mentions, reading: Reading) -> pa.Table:
-    return answer(mentions.linker, reading.query, False, []).arrow()

@@ -63,6 +63,7 @@ class Joints:
             if excuse is None:
                 return None
             kinds.add(self._kinds[at] or ("verb" if excuse.startswith("verb") else "none"))
+            kinds |= {token.key} & {"only"}
             if not self._kinds[at]:
                 skipped.append(at)
                 features.append(f"passes {excuse}")

@@ -15,8 +15,9 @@ SEPARATOR = " *[,;|] *"
 """What stands between the tags of a cell that lists several."""
 FOLDS = ("avg", "median")
 """What may be taken of the counts of groups."""
-Places = Literal["first", "alone", "percent", "ends"]
-"""The first so many, that place alone, the first so many percent, or the first and the last."""
+Places = Literal["first", "alone", "percent", "ends", "average"]
+"""The first so many, that place alone, the first so many percent, the first and the last, or all
+that come before the average."""
 
 
 @dataclass(frozen=True)

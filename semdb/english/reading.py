@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semdb.english.composing.compose import compose
 from semdb.english.composing.display import displayed
 from semdb.english.composing.draft import Draft, Misfit, Placed
+from semdb.english.joints import is_verb, joint_of
 from semdb.english.linking.item import Item
 from semdb.english.linking.mentions import Mentions
 from semdb.english.meaning import Field, Query, field_of
@@ -36,6 +38,18 @@ def readings(mentions: Mentions) -> list[Reading]:
         if found and found[0].score > 0:
             break
     return found
+
+
+def caveats(mentions: Mentions, reading: Reading) -> Iterator[str]:
+    """The words that might have meant more than the reading makes of them."""
+    tokens = mentions.question.tokens
+    for token in (tokens[at] for at in reading.passed):
+        if is_verb(token.key) or token.key in ("available", "present"):
+            yield f"{token.text!r} adds no condition"
+    for item in (step.item for step in reading.sequence.steps()):
+        for at in range(*item.span) if item and item.doubt == "guessed" else ():
+            if at not in mentions.named and not joint_of(tokens[at].key):
+                yield f"what {tokens[at].text!r} names is a guess"
 
 
 def _search(mentions: Mentions, items: list[Item], effort: int) -> list[Reading]:

@@ -29,6 +29,15 @@ def terms(draft: Draft, part: Placed, use: str, kinds: tuple[str, ...]) -> Optio
             if use == "dated" and isinstance(term, Field) and term.other is None and term.part:
                 term = replace(term, part="", kind="date")
             found.setdefault(term, (f"{use}: {role} {where}", f"{use}: said, ({part.joint.name})"))
+    dates = [
+        t
+        for p in before[:1]
+        for t in p.terms[:1]
+        if getattr(t, "kind", "") == "date" or getattr(t, "part", "") == "month of year"
+    ]
+    if use == "dated" and dates and part.joint.name in ("and", "or", "in") and before[0].tests:
+        yield from list(found.items())[:1]  # "in March or in May" is said of one date
+        return
     nouns = [other for other in (*after[:1], *before, *after) if other.noun]
     for table, where in tables_near(draft, (*nouns, *draft.parts)):
         fields = {f: kind for f in catalog.fields(table) if (kind := kind_of(catalog, f)) in kinds}

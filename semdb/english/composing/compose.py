@@ -29,9 +29,11 @@ def compose(draft: Draft) -> Query:
     draft.note(*wording.features(draft))
     draft.links = draft.choose(_trees(draft)).links
     filters.close_rivals(draft)
+    ranking.sum_children(draft)
     groups = tuple(dict.fromkeys(part.noun for part in draft.of_kind(Each) if part.noun))
     query = ranking.rank(draft, Query(outputs.asked_for(draft), draft.links, groups=groups))
     denials.close(draft)
+    denials.exclude_the_rest(draft)
     query = replace(query, where=filters.connected(draft, draft.parts))
     for step in (outputs.sort, figures.group, things.require, outputs.make_distinct):
         query = step(draft, query)

@@ -43,6 +43,18 @@ def close(draft: Draft) -> None:
         part.clause = Test(filters.all_of(denied))
 
 
+def exclude_the_rest(draft: Draft) -> None:
+    """Shops that "only sell tea" have no linked row that fails the test."""
+    for part in [part for part in draft.parts[1:] if "only" in part.joint.kinds]:
+        home = filters.subject(draft).home
+        scope = (part, *filters.scope_after(draft, part))
+        tests = [p for p in scope if p.tests and not draft.is_to_one(home, p.home)]
+        if tests and not any(p.is_having for p in tests):
+            others = Not(filters.all_of(filters.connected(draft, tests)))
+            none = Test(Not(Some(home, (tests[0].home,), (others,))))
+            draft.parts.append(Placed(none, NO_JOINT))
+
+
 def _is_alternative(part: Placed) -> bool:
     return isinstance(part.clause, Test) and part.joint.name == "or"
 

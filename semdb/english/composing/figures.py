@@ -167,6 +167,11 @@ def _grouped(draft: Draft, query: Query) -> Query:
         group for group in query.groups if group.home not in shown or isinstance(group, Field)
     ]
     sorts = [order.term for order in query.order if not isinstance(order.term, Aggregate)]
+    pinned = [
+        c.term for c in query.where if isinstance(c, Compare) and c.op == "in" and not c.operand[1:]
+    ]
+    if any(figure.function == "count" and figure.of in pinned for figure in figures):
+        raise Misfit
     if query.top and not isinstance(query.top.order.term, Aggregate):
         raise Misfit
     if plain and not query.groups:

@@ -14,9 +14,11 @@ from semdb.english.meaning import (
     Field,
     Junction,
     Not,
+    Order,
     Query,
     Rows,
     Some,
+    Top,
     compares,
     field_of,
     homes,
@@ -31,7 +33,12 @@ Tests = list[tuple[Placed, Condition]]
 def close_rivals(draft: Draft) -> None:
     """Gives "more than the average" and "older than" the rows that they are measured against."""
     for part, test in draft.clauses(Test)[::-1]:
+        theirs = [
+            p for p in draft.after(part)[:1] if "their" in p.joint.kinds and p.joint.name != "and"
+        ]
         match test.condition:
+            case Compare(_, _, Rival()) as compare if theirs:
+                part.clause = Test(_within_group(draft, compare, *draft.take(theirs)), test.negated)
             case Compare(term, op, Rival(function, Field() as field, needs_rows)):
                 scope = _rival_scope(draft, part, needs_rows)
                 is_any = needs_rows and op != "=" and "some" in scope[0].joint.kinds
@@ -105,6 +112,17 @@ def subject(draft: Draft) -> Field | Rows:
     raise Misfit
 
 
+def _within_group(draft: Draft, test: Compare, group: Placed) -> Condition:
+    """As in "more than the average of their department"."""
+    rows = Rows(test.term.home)
+    rival = test.operand
+    is_average = (rival.function, rival.field) == ("avg", test.term) and test.op in ("<", ">")
+    if not (is_average and group.noun and draft.is_to_one(rows.home, group.home)):
+        raise Misfit
+    top = Top(Order(test.term, test.op == ">"), places="average", per=(group.noun,))
+    return Among(rows, Query((rows,), draft.links, top=top))
+
+
 def _rival_scope(draft: Draft, part: Placed, needs_rows: bool) -> list[Placed]:
     scope = scope_after(draft, part)
     tests = [test for other in scope for test in other.tests]
@@ -123,6 +141,8 @@ def _paired(draft: Draft, tests: Tests) -> tuple[Condition, ...]:
     found: list[Condition] = []
     for part, condition in tests:
         if found and _exclude_each_other(found[-1], condition, draft.marked("both")):
+            if part.joint.name == "in":  # "March to May" is no choice of two
+                raise Misfit
             found[-1] = draft.choose(_pairings(draft, part, found[-1], condition))
         elif found and _pins_and_bounds(found[-1], condition):
             raise Misfit

@@ -109,10 +109,17 @@ def _use(op: str, operand: Any, scale: Scale | None) -> tuple[str, tuple[str, ..
 
 def _scaled(draft: Draft, part: Placed, scale: Scale, use: str) -> Options[Term]:
     use = f"{use} on a {'plain' if scale.is_plain else 'named'} scale"
-    for term, features in candidates.terms(draft, part, use, MEASURED):
+    # "The most open orders" are counted, whatever else could be measured.
+    is_next = any(other.tests and other.joint.name == "none" for other in draft.after(part)[:1])
+    is_count = is_next and part.clause == Extreme(None, scale) and scale.name == "number"
+    for term, features in candidates.terms(draft, part, use, () if is_count else MEASURED):
         sign, fit = direction(draft.catalog, term, scale)
-        if sign:
-            is_said = any(term in other.terms for other in draft.parts)
+        kind, is_said = kind_of(draft.catalog, term), any(term in p.terms for p in draft.parts)
+        # The "longest" is not the best paid, for want of a length.
+        is_foreign = kind == "number" and "named scale foreign" in fit and not is_said
+        if is_foreign and "implied field is echoed" not in features:
+            continue
+        if sign and (kind != "text" or isinstance(part.clause, Sort)):
             yield term, (*features, *fit, *(f"{use}, unsaid: {f}" for f in fit if not is_said))
     if isinstance(part.clause, Extreme) and scale.name == "number":
         has_head = bool(candidates.head(draft, part))
@@ -135,7 +142,7 @@ def _sorts(draft: Draft, sort: Sort) -> Options[Term]:
 
 def _date_parts(draft: Draft, part: Placed, name: str) -> Options[Field]:
     """A trend is by year where a column holds just that, and else by month."""
-    kinds = TIMED if name == "trend" else ("date",)
+    kinds = TIMED if name in ("trend", "decade") else ("date",)
     for term, features in candidates.terms(draft, part, "dated", kinds):
         if isinstance(term, Field) and term.kind == "date":
             is_held = any(
@@ -144,7 +151,7 @@ def _date_parts(draft: Draft, part: Placed, name: str) -> Options[Field]:
             features += ("a part of a date that a column holds",) * is_held
             yield part_of(term, "month" if name == "trend" else name), features
         elif isinstance(term, Field) and kind_of(draft.catalog, term) in kinds:
-            yield term, features
+            yield part_of(term, name) if name == "decade" else term, features
 
 
 def _asked(draft: Draft, part: Placed, asked: ShowImplied) -> Options[Term]:

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from decimal import Decimal
 from itertools import pairwise
 
 from semdb.english.composing.draft import Draft, Misfit, Options, Placed
 from semdb.english.composing.figures import Groups, varies, with_rows
-from semdb.english.composing.filters import connected
-from semdb.english.meaning import FOLDS, Aggregate, Among, Field, Order, Query, Rows, Term, Top
+from semdb.english.composing.filters import connected, subject
+from semdb.english.meaning import (
+    FOLDS,
+    Aggregate,
+    Among,
+    Compare,
+    Field,
+    Order,
+    Query,
+    Rows,
+    Term,
+    Top,
+)
 from semdb.english.parsing.clauses import Extreme, Marker, Noun, Show, Test
 from semdb.english.parsing.comparing import direction, kind_of
 
@@ -27,6 +39,20 @@ def rank(draft: Draft, query: Query) -> Query:
         else:
             grouped.insert(0, part)
     return _by_group(draft, query, grouped, top) if grouped else query
+
+
+def sum_children(draft: Draft) -> None:
+    """Customers who "spent over 100 in total" are tested by the sum of their rows."""
+    for part, test in draft.clauses(Test):
+        match test.condition:
+            case Compare(Field(kind="number") as field, "<" | "<=" | ">" | ">=", Decimal()) as bar:
+                if draft.is_to_one(subject(draft).home, field.home):
+                    continue
+                is_total = "total" in draft.catalog.profile(field).words
+                if draft.marked("summed") or (is_total and draft.either("tested by the sum")):
+                    part.clause = replace(
+                        test, condition=replace(bar, term=Aggregate("sum", field))
+                    )
 
 
 def _top(draft: Draft, extreme: Extreme) -> Top:
@@ -60,7 +86,9 @@ def _is_summed(draft: Draft, field: Field, count: int) -> bool:
     has_figures = any(isinstance(part.term, Aggregate) for part in shown)
     is_total = "total" in catalog.profile(field).words
     reasons = (f"children: {fans_out}", f"figures: {has_figures}", f"named a total: {is_total}")
-    is_common = isinstance(noun, Field) and catalog.profile(noun).is_often_repeated
+    is_common = isinstance(noun, Field) and bool(
+        noun.part or catalog.profile(noun).is_often_repeated
+    )
     adding = f"adds up: {catalog.adds_up(field)}, often repeated: {is_common}"
     return (fans_out or repeats) and draft.either("ranked by the sum", *reasons, adding)
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from itertools import dropwhile, takewhile
 
 from semdb.english.composing.draft import Draft, Misfit, Placed
+from semdb.english.linking.operators import Scale
 from semdb.english.meaning import Aggregate, Compare, Field, Not, Rows, field_of
 from semdb.english.parsing.clauses import Extreme, Marker, Noun, Show, ShowImplied, Test
 
@@ -57,6 +59,8 @@ def _fits(draft: Draft, part: Placed) -> bool:
     match part.clause:
         case Show(Aggregate("count", Rows(table))) if part.doubt and draft.names_one(table):
             return False  # the orders of "how many orders has Kim" are no customers
+        case Show(Aggregate("count")) if part.doubt and _is_rows_next(part, after):
+            return False  # in "how many night nurses", the nights are not what is counted
         case Test(Compare(Field() as field, "<" | "<=" | ">" | ">=")) if part.doubt == "loose":
             return not draft.catalog.profile(field).is_code
         case Marker("limit"):  # as in "the five oldest", and not in "department 140"
@@ -71,15 +75,24 @@ def _fits(draft: Draft, part: Placed) -> bool:
             return after[0].joint.name in ("in", "for", "of")  # not "of old towers are steel"
         case Noun() if part.joint.name == "by" and before:  # "sales by shop" are grouped or sorted
             return any(p.tests or p.joint.name in ("with", "that", "who") for p in after[:1])
+        case Extreme(None, Scale("number"), None) if after and after[0].joint.name == "none":
+            is_counted = isinstance(after[0].clause, Noun) or part.joint.name == "with"
+            return not (is_counted and isinstance(after[0].term, Rows))  # "has the most orders"
+        case Marker("ever") if "only" in part.joint.kinds:
+            return False
         case Marker("each"):
             return not any(other.term and other.joint.name != "stop" for other in after[:1])
         case Test(Not(Compare(Field() as field, "null"))):
             # A word must not vanish in a test that every row passes.
+            if part.is_verbal and any(other.joint.name in ("in", "by") for other in after[:1]):
+                return False  # "installed in" only leads on to a place
             is_denied = any(other.marks("not") for other in before[:1])
             may_fail = is_denied or draft.catalog.link_of(field) or draft.catalog.has_gaps(field)
             return bool(may_fail) and part.doubt not in ("guessed", "loose")
         case Test(Compare(Field(), ">", 0)) if {"in", "of"} <= part.joint.kinds:
             return False  # "out of stock"
+        case Test(Compare(Field(), ">", 0)) if part.joint.name == "none" and before:
+            return not any(isinstance(t.operand, Decimal) for t in before[0].tests)  # "5 minutes"
         case Test(Compare(Field() as field, "in")) if _splits_a_name(draft, part, field):
             return False
         case Test() if part.joint.kinds & {"verb", "by"} and (owner := _owner(draft, part)):
@@ -108,6 +121,10 @@ def _splits_a_name(draft: Draft, part: Placed, field: Field) -> bool:
     tests = [test for other in draft.before(part)[:1] for test in other.tests]
     names = [replace(t.term, via=None) for t in tests if isinstance(t.term, Field)] + [field]
     return part.joint.name == "none" and bool(tests) and names == draft.catalog.labels(field.table)
+
+
+def _is_rows_next(part: Placed, after: list[Placed]) -> bool:
+    return any(p.noun == Rows(part.home) and p.joint.name == "none" for p in after[:1])
 
 
 def _opens(after: list[Placed]) -> bool:

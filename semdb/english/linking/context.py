@@ -4,20 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from semdb.english.catalog import Catalog
 from semdb.english.joins import Joins
 from semdb.english.linking.item import LINKED, Item
 
 NEAR_THE_BEST = 0.5
 
 
-def weigh(items: list[Item], joins: Joins) -> None:
+def weigh(items: list[Item], catalog: Catalog) -> None:
+    _sparse(items, catalog)
     _enclosed(items)
     _rivalled(items)
-    _supported([item for item in items if item.symbol in LINKED], joins)
+    _supported([item for item in items if item.symbol in LINKED], catalog.joins)
 
 
 def _kind(item: Item) -> str:
     return item.symbol if item.symbol in LINKED else "word"
+
+
+def _sparse(items: list[Item], catalog: Catalog) -> None:
+    """Of the columns that a word fits alike, one that is mostly empty is seldom meant."""
+    for item in items:
+        if item.symbol == "value" or (item.symbol == "column" and item.doubt):
+            field = getattr(item.meaning, "field", item.meaning)
+            item.add(*[f"{item.symbol} that is mostly empty"] * catalog.is_sparse(field))
 
 
 def _enclosed(items: list[Item]) -> None:

@@ -122,7 +122,11 @@ class Index:
 
         texts = f"SELECT DISTINCT {cell} AS text FROM {table.sql}"
         whole = read(texts)
-        if len(whole) > MOST_TO_SCAN or not _are_lists(whole["text"]):
+        if (
+            len(whole) > MOST_TO_SCAN
+            or self._catalog.is_naming(field)
+            or not _are_lists(whole["text"])
+        ):
             return whole
         self.lists.add(field)
         tags = f"SELECT unnest(regexp_split_to_array(trim(text), '{SEPARATOR}')) FROM ({texts})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from semdb.english.catalog import Catalog
 from semdb.english.joints import Joints, joint_of
@@ -19,7 +19,9 @@ from semdb.english.words import is_participle, word_set
 
 MOST_OF_A_SPAN, MARGIN = 7, 5.0
 LONGEST_STRING = 6
-_FAR = frozenset(("column word, stem", "column lacks last telling word"))
+_FAR = frozenset(
+    ("column word, stem", "column lacks last telling word", "table lacks last vague word")
+)
 Span = tuple[int, int]
 
 
@@ -31,12 +33,11 @@ class Mentions:
         dates = list(periods(question, figures))
         items = [*operators(question), *figures, *dates, *values, *linker.values.months(dates)]
         items += linker.names.opposites(question)
-        # What a table holds comes before what is predicted for it.
-        held = {(item.span, item.meaning.home) for item in (*values, *filter(_is_spelt, names))}
-        for item in linker.hops.mentions(question) if hops else ():
-            holders = {table for span, table in held if span == item.span}
-            item.add(*["predicted, though another table holds it"] * bool(holders))
-            items += [item] * (item.meaning.home not in holders)
+        items += (
+            _less_held(linker.catalog, linker.hops.mentions(question), [*values, *names])
+            if hops
+            else ()
+        )
         self.joints = self._joints(names, values)
         self.placed = _covered([*items, *(item for item in names if item.doubt != "loose")])
         """The tokens that have a plain meaning."""
@@ -47,8 +48,11 @@ class Mentions:
         self.named = _covered(items)
         """Those, and the tokens that have a loose one."""
         items += list(self._strings(items, loose))
-        items += linker.names.by_meaning(question, list(self._unknown(loose, nouns)))
-        weigh(items, linker.catalog.joins)
+        # A word that cells hold picks some rows, so it is no other word for all of them.
+        held = {item.span for item in items if "value, part" in item.features}
+        guesses = linker.names.by_meaning(question, list(self._unknown(loose, nouns)))
+        items += (item for item in guesses if item.symbol == "column" or item.span not in held)
+        weigh(items, linker.catalog)
         self.items = best_of_each_span(items, MOST_OF_A_SPAN, MARGIN)
 
     def echoes(self, at: int) -> set[str]:
@@ -143,9 +147,29 @@ def _less_idle(catalog: Catalog, names: list[Item]) -> list[Item]:
     return [i for i in names if not ((i.span in tables and is_idle(i)) or is_inside(i))]
 
 
-def _is_spelt(name: Item) -> bool:
-    """Whether it is a column's whole name, in full or for short."""
-    return "whole column" in name.features and "column word, synonym" not in name.features
+def _less_held(catalog: Catalog, hops: Iterable[Item], stored: list[Item]) -> Iterator[Item]:
+    """What the tables hold comes before what is predicted: in the row's own, or in one of such
+    things, as a linked table of countries is."""
+
+    def is_spelt(item: Item) -> bool:
+        is_whole = item.symbol == "value" or f"whole {item.symbol}" in item.features
+        return is_whole and f"{item.symbol} word, synonym" not in item.features
+
+    def settles(item: Item, table: str) -> bool:
+        home = item.meaning.home
+        if home == table:
+            return item.symbol != "table"
+        names_rows = item.symbol == "table" or (
+            item.symbol == "value" and item.is_exact and catalog.is_naming(item.meaning.field)
+        )
+        return names_rows and bool(catalog.joins.trees(frozenset((home, table))))
+
+    spelt = list(filter(is_spelt, stored))
+    for hop in hops:
+        rivals = [item for item in spelt if item.span == hop.span]
+        if not any(settles(item, hop.meaning.home) for item in rivals):
+            hop.add(*["predicted, though another table holds it"] * bool(rivals))
+            yield hop
 
 
 def _covered(items: list[Item]) -> set[int]:

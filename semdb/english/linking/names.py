@@ -16,13 +16,13 @@ from semdb.english.catalog import Catalog
 from semdb.english.joints import joint_of
 from semdb.english.linking.item import Item
 from semdb.english.meaning import Field, Rows
-from semdb.english.naming import is_whole
+from semdb.english.naming import is_whole, pieces
 from semdb.english.tokens import Question
 from semdb.english.words import base, bases, data, is_participle, is_word, root, senses, word_set
 
 CLOSE = ("exact", "stem", "joined", "abbreviation")
 LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
-_WITHIN_NAMES = frozenset(("of", "the", "'s", "-", "in", "on", "to", "or", "and", "for", "at", "a"))
+_WITHIN_NAMES = frozenset(("of", "the", "'s", "-", "in", "on", "to", "for", "at", "a"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,10 @@ class Name:
         return "column" if isinstance(self.meaning, Field) else "table"
 
     @cached_property
+    def as_typed(self) -> list[str]:
+        return pieces(getattr(self.meaning, "column", self.meaning.home))
+
+    @cached_property
     def own(self) -> frozenset[str]:
         """The words that a question is expected to use."""
         said = {w for w in self.words if not any(o.startswith(w) for o in self.owner)}
@@ -48,7 +52,7 @@ class Name:
 class Names:
     def __init__(self, catalog: Catalog, fields: list[Field]) -> None:
         self._space = catalog.library.space
-        self.names = [Name(Rows(table), words) for table, words in catalog.table_words.items()]
+        self.names = [_table_name(catalog, table) for table in catalog.tables]
         self.names += [
             Name(field, catalog.profile(field).words, catalog.table_words[field.table])
             for field in fields
@@ -96,10 +100,11 @@ class Names:
         asked = self._space.encode(pa.array([question.span(*span).lower() for span in spans]))
         for (start, end), cosines in zip(spans, asked @ self._vectors.T, strict=True):
             bar = max(LEAST_COSINE, np.unique(cosines)[-MOST_BY_MEANING:][0])
+            is_amount = question.tokens[end - 1].base in word_set("thesaurus", "additive")
             for place in np.flatnonzero(cosines >= bar):
                 name, cosine = self.names[place], cosines[place]
                 differ = _differ(question.tokens[end - 1].base, name.words[-1])
-                if differ and name.symbol == "column":
+                if differ if name.symbol == "column" else is_amount:
                     continue
                 features = [f"{name.symbol} by meaning", *["meaning +0.05"] * int(cosine * 20 - 7)]
                 features += ["meaning, not the nearest"] * bool(cosine < cosines.max() - 0.01)
@@ -152,6 +157,14 @@ class Names:
                 yield words
 
 
+def _table_name(catalog: Catalog, table: str) -> Name:
+    """Beside a table of products, `ProductCategory` holds the categories."""
+    first, *rest = words = catalog.table_words[table] or ("",)
+    others = set(catalog.table_words.values())
+    is_telling = not word_set("thesaurus", "vague").issuperset(rest) and (*rest,) not in others
+    return Name(Rows(table), words, (first,) if is_telling and (first,) in others else ())
+
+
 def likeness(word: str, other: str) -> str | None:
     """How a question's word is like `other`, the base of a word in a name."""
     if base(word) == other:
@@ -159,7 +172,9 @@ def likeness(word: str, other: str) -> str | None:
     short, long = sorted((root(word), root(other)), key=len)
     if word in ("not", "count"):
         return None
-    if short == long or (len(short) >= 5 and long.startswith(short)):
+    # An action is no actor, though one who acted is.
+    is_firm = len(short) > 3 or short in (base(word), other) or is_participle(word)
+    if (short == long and is_firm) or (len(short) >= 5 and long.startswith(short)):
         return "stem"
     if len(word) < 4 or not other.isalpha():
         return None
@@ -220,8 +235,9 @@ def _runs(
                 if not matched or words[0] in name.words:
                     yield run
         within = _WITHIN_NAMES if matched.intersection(name.words) else ("'s",)
-        if matched and question.tokens[at].key in within:
-            stack.append((at + 1, matched, (*kinds, f"name with '{question.tokens[at].key}'")))
+        key = question.tokens[at].key
+        if matched and (key in within or (key in ("and", "or", "by") and key in name.as_typed)):
+            stack.append((at + 1, matched, (*kinds, f"name with '{key}'")))
 
 
 def _fit(name: Name, matched: frozenset[str], said: set[str]) -> list[str]:

@@ -49,6 +49,10 @@ def operators(question: Question) -> Iterator[Item]:
                     if phrase == "many":
                         continue
                     symbol = "asked"
+                if phrase in ("top", "bottom") and any(
+                    t.kind == "number" for t in question.tokens[end : end + 1]
+                ):
+                    symbol = "leading"
                 length = ("operator word",) * (end - start)
                 item = Item.of(start, end, symbol, meaning, f"{symbol} '{phrase}'", *length)
                 item.cue = phrase

@@ -31,6 +31,7 @@ _FORMS = [
     r"(?:q|the )?(?P<quarter>(?<=q)[1-4]|(?:first|second|third|fourth)(?= quarter))"
     r"(?: quarter)? (?:of )?YEAR",
     r"(?:h|the )?(?P<half>(?<=h)[12]|(?:first|second)(?= half))(?: half)? (?:of )?YEAR",
+    r"the '?(?P<year>[3-9]0)(?P<decade>'?s)",
     r"(?:year )?YEAR(?P<decade>(?<=0)'?s)?",
 ]
 _SHIFTS = {"this": 0, "current": 0, "last": -1, "previous": -1, "next": 1}
@@ -93,6 +94,7 @@ def _absolute(parts: dict[str, str | None]) -> Period:
         number, length = 3 * place + 1, _UNITS["quarter"]
     if half := parts.get("half"):
         number, length = 1 if half in ("1", "first") else 7, _UNITS["month"] * 6
+    year = f"19{year}" if year and len(year) == 2 else year
     start = datetime(int(year or 2000), number, int(day or 1))
     if time:
         hour, minute, *second = map(int, time.split(":"))

@@ -81,7 +81,13 @@ class Values:
             for (_, field), spellings in self._index.cells(self._index.shortened(key)).items():
                 if all("." in spelling for spelling in spellings):
                     yield self._item(question, start, end, field, spellings, "shortened")
-            for field, count in self._index.holding(key):
+            # "Maples" are within "red maple", and "part time" within "parttime staff".
+            forms = dict.fromkeys((text, text.removesuffix("s"), text.replace(" ", "")))
+            holders = (
+                (form, list(self._index.holding(fold(form)))) for form in forms if fold(form)
+            )
+            text, columns = next(((form, found) for form, found in holders if found), ("", []))
+            for field, count in columns:
                 kind = "part of prose" if self._catalog.profile(field).length > 40 else "part"
                 if kind == "part of prose" and shape(question, start, end) == "plain":
                     continue

@@ -27,6 +27,8 @@ from semdb.english.weights import Features, score
 from semdb.tables.schema import Link
 
 TEXT_OPS = ("contains", "starts", "ends", "about")
+_CLOCK = ("day", "hour", "minute", "second")
+"""Columns with these names say when, and those in the plural how long."""
 _FLIPPED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 
 
@@ -50,6 +52,8 @@ def direction(catalog: Catalog, term: Term, scale: Scale) -> tuple[int, Features
         sign, generic = scale.sign * (scale.is_plain or kind != "count"), scale.is_plain
     sign *= kind != "flag" or isinstance(term, Aggregate)
     words = catalog.profile(field).words if field else ()
+    if (field and field.column.lower() in _CLOCK) or (scale.is_plain and kind in ("year", "date")):
+        words = ()
     fits = [column in words for column in scale.columns]
     fit = "fits best" if any(fits[:2]) else "fits" if any(fits) else "any" if generic else "foreign"
     features = (f"{'plain' if scale.is_plain else 'named'} scale {fit}", f"scale of a {kind}")
@@ -62,7 +66,7 @@ def compared(
     kind, op = kind_of(catalog, term), how.op
     features: Features = ()
     if op in TEXT_OPS:
-        if isinstance(term, Field):
+        if isinstance(term, Field) and (term.kind != "number" or not operand.isalpha()):
             yield Compare(term, op, operand), (f"text within a {kind}",)
         return
     if op == "between" and getattr(operand[0], "yearless", False) and kind == "date":
@@ -101,6 +105,8 @@ def compared(
         case Period() if kind in ("date", "year"):
             if kind == "date" or (operand.end - operand.start).days >= 365:
                 yield _during(term, kind, op, operand), features
+        case Amount() if kind == "text" and isinstance(term, Aggregate):
+            return
         case Amount(value) if kind == "text" and op == "=":
             yield Compare(term, "in", (str(value),)), features
         case Amount(value) if kind != "date" and (

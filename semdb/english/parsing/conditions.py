@@ -36,6 +36,13 @@ def outdo(parts: Parts) -> Made:
         yield from _tested(parts, parts.get("compared"), Rival("", needs_rows=True))
 
 
+def outdo_linked(parts: Parts) -> Made:
+    """As in "older than their manager"."""
+    link = parts.catalog.link_of(parts.get("field"))
+    if link and link.table == link.parent:
+        yield (ImpliedTest(parts.get("compared"), parts.get("field")),)
+
+
 def equal(parts: Parts) -> Made:
     [operand] = _operands(parts)
     further = parts.get("orelse")
@@ -60,7 +67,7 @@ def how_often(parts: Parts) -> Made:
     how, times = parts.get("compared"), parts.get("times")
     if times == 1 and (how is None or how.op == ">="):
         yield (Marker("ever"),)
-    else:
+    if times != 1 or how is None or how.op != ">=":
         yield from _tested(parts, how or How("="), Amount(times), Aggregate("count", None))
 
 
@@ -122,12 +129,16 @@ def none_left(parts: Parts) -> Made:
     field = parts.get("field")
     if kind_of(parts.catalog, field) == "number" and parts.catalog.profile(field).low == 0:
         yield (Test(Compare(field, "=", 0)),)
+    elif parts.catalog.profile(field).has_none:
+        yield (Test(Compare(field, "is", "none")),)
 
 
 def filled(parts: Parts) -> Made:
     field, catalog = parts.get("field"), parts.catalog
     if kind_of(catalog, field) == "number" and catalog.profile(field).low == 0:
         yield Test(Compare(field, ">", 0)), "filled with more than nothing"
+    elif catalog.profile(field).has_none:
+        yield Test(Not(Compare(field, "is", "none"))), "filled with more than nothing"
     elif not (field.step or field.part):
         what = "link" if catalog.link_of(field) else field.kind
         yield (

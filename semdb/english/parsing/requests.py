@@ -9,7 +9,7 @@ from semdb.english.meaning import FOLDS, Aggregate, Field, Rows
 from semdb.english.parsing.clauses import Each, Extreme, Marker, Noun, Show, ShowImplied, Sort
 from semdb.english.parsing.comparing import direction, kind_of
 from semdb.english.parsing.parts import Made, Parts
-from semdb.english.parsing.terms import MOST_PLACES
+from semdb.english.parsing.terms import MOST_PLACES, part_of
 
 
 def show(parts: Parts) -> Made:
@@ -96,6 +96,8 @@ def each(parts: Parts) -> Made:
     is_number = isinstance(term, Field) and kind_of(parts.catalog, term) == "number"
     if "count" in parts.symbols and not is_number:
         return
+    if isinstance(term, Field) and "TIMESTAMP" in parts.catalog.profile(term).column.type:
+        term = part_of(term, "day")  # each moment would be a group of its own
     is_amount = is_number and parts.catalog.has_many_values(term)
     yield Each(term, parts.get("part", "trend") or ""), f"each {kind}", *["each amount"] * is_amount
 

@@ -54,12 +54,17 @@ def through(catalog: Catalog, column: Field, field: Field) -> Field | None:
 
 def date_part(parts: Parts) -> Made:
     field = parts.get("column")
-    if field.kind == "date":
+    if field.kind == "date" or (kind_of(parts.catalog, field), parts.get("part")) == (
+        "year",
+        "decade",
+    ):
         yield (part_of(field, parts.get("part")),)
 
 
 def part_of(field: Field, part: str) -> Field:
-    kind: Kind = "number" if part in ("year", "age") else "text" if part == "weekday" else "date"
+    kind: Kind = (
+        "number" if part in ("year", "decade", "age") else "text" if part == "weekday" else "date"
+    )
     return replace(field, part=part, kind=kind)
 
 
@@ -127,7 +132,13 @@ def rival(parts: Parts) -> Made:
 
 def superlative(parts: Parts) -> Made:
     """In "top three lowest" and "least expensive", the last word says what is measured."""
-    scale, plain, count = parts.all("most")[-1], parts.get("plain"), parts.get("number", "ordinal")
+    scale, plain, count = (
+        parts.all("most", "leading")[-1],
+        parts.get("plain"),
+        parts.get("number", "ordinal"),
+    )
+    if parts.symbols[:2] == ("most", "most") and scale.name == "time":
+        return  # "highest first" sorts
     if plain and (plain.is_plain or not scale.is_plain):
         return
     if count is None or (count == int(count) and 0 < count <= MOST_PLACES):

@@ -191,6 +191,8 @@ def _part(part: str, whole: str, kind: str) -> str:
         return f"date_sub('year', {whole}, current_date)"
     if part == "age":
         return f"(year(current_date) - {whole})"
+    if part == "decade":
+        return f"({f'year({whole})' if kind == 'date' else f'{whole}::INTEGER'} // 10 * 10)"
     if part == "weekday":
         return f"dayname({whole})"
     if part in ("year", "month of year"):

@@ -74,14 +74,15 @@ def paraphrase(query: Query, home: str = "") -> str:
     text += f" where {_all(query.where, home)}" if query.where else ""
     text += f", if {_all(query.having, home)}" if query.having else ""
     if top := query.top:
-        place = {
-            "first": f"{top.count} " * (top.count > 1),
-            "alone": f"place {top.count} by ",
-            "percent": f"{top.count}% ",
-            "ends": "lowest or " if top.order.descending else "highest or ",
-        }[top.places]
         end = "highest" if top.order.descending else "lowest"
-        text += f", with the {place}{end} {_term(top.order.term, home).removeprefix('the ')}"
+        place = {
+            "first": f"the {top.count} {end}" if top.count > 1 else f"the {end}",
+            "alone": f"place {top.count} by the {end}",
+            "percent": f"the {top.count}% {end}",
+            "ends": "the highest or lowest",
+            "average": f"{'above' if top.order.descending else 'below'} the average",
+        }[top.places]
+        text += f", with {place} {_term(top.order.term, home).removeprefix('the ')}"
         text += f" in each {_listed([_term(t, home) for t in top.per])}" if top.per else ""
     orders = [_term(o.term, home) + ", descending" * o.descending for o in query.order]
     return text + (f", sorted by {', then '.join(orders)}" if orders else "")

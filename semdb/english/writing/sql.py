@@ -149,10 +149,12 @@ class Writer:
     def _qualify(self, top: Top) -> list[str]:
         measure, descending = self._measure(top.order.term), top.order.descending
         window = [f"PARTITION BY {', '.join(map(self._group, top.per))}"] * bool(top.per)
-        highest, lowest, count = (
+        highest, lowest, count, average = (
             f"{function}({measure}) OVER ({''.join(window)})"
-            for function in ("max", "min", "count")
+            for function in ("max", "min", "count", "avg")
         )
+        if top.places == "average":
+            return [f"{measure} {'>' if descending else '<'} {average}"]
         if top.places == "ends":
             return [f"{measure} IN ({highest}, {lowest})"]
         if top.count == 1 and top.places != "percent":
