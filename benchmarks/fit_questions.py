@@ -36,7 +36,7 @@ from semdb.sql import run
 MOST_READINGS, MOST_ROWS, FOLDS, FEWEST_DATABASES = 8, 501, 4, 3
 PULL, SMALLEST_CHANGE = 3.0, 0.05
 # Too few questions have a hop that is a wrong reading, so fitting would only ever reward them.
-FIXED = ("hop ", "fact of", "taught")
+FIXED = ("hop ", "fact of", "taught", "unit in doubt")
 DROPPED_SHARE = 0.15
 OWN = (*question_cases.DATABASES, *question_cases.public("training"), *question_cases.linked())
 WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}

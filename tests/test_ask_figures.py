@@ -47,6 +47,10 @@ def shop():
         ("orders that are bulky and gift", [(5,)]),
         ("orders that are not bulky", [(1,), (2,)]),
         ("all couriers but Swift", [("Heron",)]),
+        ("couriers that only have bulky orders", [("Heron",)]),
+        ("couriers with an amount over 70 in total", [("Heron",)]),
+        ("orders with an amount above the average of their courier", [(4,), (5,)]),
+        ("How many orders does each courier have?", [("Swift", 3), ("Heron", 2)]),
     ],
 )
 def test_no_group_period_or_tag_is_dropped(shop, question, rows):
@@ -54,9 +58,27 @@ def test_no_group_period_or_tag_is_dropped(shop, question, rows):
     assert question_cases.holds(answer.fetchall(), rows, ordered=False), answer.reading
 
 
+def test_a_table_of_countries_comes_before_world_facts():
+    with semdb.connect() as db:
+        db.sql("""
+            CREATE TABLE countries AS
+            FROM (VALUES (1, 'France'), (2, 'Canada')) AS _(country_id, name);
+            CREATE TABLE cities AS
+            FROM (VALUES ('Paris', 1), ('Lyon', 1), ('Marseille', 1), ('London', 2), ('Toronto', 2))
+                AS _(name, country_id)""")
+        answer = db.ask("How many cities are in Canada?")
+    assert (answer.columns, answer.fetchall()) == (["count"], [(2,)])
+
+
+def test_a_value_is_sought_first_in_the_column_that_is_mostly_filled():
+    plants = pd.DataFrame({"name": list("ABCDEFGHIJ"), "main_fuel": ["coal", "gas"] * 5})
+    plants["spare_fuel"] = [None] * 9 + ["coal"]
+    assert semdb.ask("how many coal plants", {"plants": plants}).fetchall() == [(5,)]
+
+
 def test_a_unit_that_the_column_may_not_have_is_declined():
     films = pd.DataFrame({"title": ["Dawn", "Noon", "Dusk"], "length": [2, 95, 200]})
-    with pytest.raises(semdb.QuestionError, match="several ways"):
+    with pytest.raises(semdb.QuestionError, match="does not give its unit"):
         semdb.ask("films longer than 3 hours", {"films": films})
 
 

@@ -70,6 +70,8 @@ def test_predicted_answers_follow_the_recorded_ones(db):
         ("Which drugs bind COX3?", "COX3"),
         ("Which drugs cause shallow breathing?", "shallow breathing"),
         ("Which genes treat migraine?", "treat"),
+        ("Which drugs only treat migraine?", "only"),
+        ("Which drugs treat all diseases associated with COX1?", "all"),
     ],
 )
 def test_no_word_is_dropped_or_guessed_at(db, question, word):

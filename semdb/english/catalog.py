@@ -85,10 +85,11 @@ class Catalog:
 
     def profile(self, field: Field) -> Profile:
         if field.step or field.part:
-            role = "number" if field.kind == "number" else "category"
+            is_number = field.kind == "number"
+            stored = "DOUBLE" if is_number else "VARCHAR"
             column = Column(
-                field.name, "DOUBLE" if role == "number" else "VARCHAR", role, filled=1, distinct=0
-            )  # type: ignore[arg-type]
+                field.name, stored, "number" if is_number else "category", filled=1, distinct=0
+            )
             bounds = (1900, 2100) if field.part in ("year", "decade") else (None, None)
             return Profile(column, self.speller.words(field.name), *bounds)
         return self.profiles[self._fields[field.table, field.column] if field.via else field]

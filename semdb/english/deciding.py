@@ -10,7 +10,9 @@ from semdb.english import declining
 from semdb.english.answering import answer
 from semdb.english.linking.mentions import Mentions
 from semdb.english.meaning import Query
+from semdb.english.parsing.comparing import UNIT_IN_DOUBT
 from semdb.english.reading import Reading
+from semdb.errors import QuestionError
 from semdb.tables.scratch import scratch
 
 LIKELY, SLIGHT = 0.55, 0.03
@@ -27,6 +29,11 @@ def decide(mentions: Mentions, readings: list[Reading]) -> Reading:
     odds = [math.exp(reading.score - top) for reading in readings]
     chances = [each / (sum(odds) + math.exp(-top)) for each in odds]
     place = likeliest(chances, lambda place: _outline(mentions, readings[place].query))
+    if UNIT_IN_DOUBT in readings[place or 0].features:
+        raise QuestionError(
+            "The column's name does not give its unit, and its values fit more than one. "
+            "Give the number in the column's own unit, without naming it."
+        )
     if place is None:
         raise declining.unsure(mentions, readings, chances)
     return readings[place]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cache
 
 from semdb.english.tokens import Question
 from semdb.english.weights import Features, score
-from semdb.english.words import base, data, phrases, root, word_set
+from semdb.english.words import base, data, is_participle, phrases, root, word_set
 
 _COUNTING = frozenset(("exactly", "only", "just", "than", "least", "most", "with", "has", "have"))
 _RANKING = frozenset(("top", "bottom", "highest", "lowest", "first", "last"))
@@ -37,11 +36,9 @@ def is_operator(word: str) -> bool:
 
 
 def is_verb(word: str) -> bool:
-    """Suppliers and payments are no verbs, though they have the roots of some."""
-    is_derived = re.search("(er|or|ion|ment|ance|ence)s?$", word) is not None
-    return root(word) in _verbs() and (
-        not is_derived or base(word) in word_set("lexicon", "harmless", "verbs")
-    )
+    """Suppliers, payments and sites are no verbs, though they have the roots of some."""
+    is_form = is_participle(word) and root(word) in _verbs()
+    return is_form or base(word) in word_set("lexicon", "harmless", "verbs")
 
 
 class Joints:
@@ -109,7 +106,7 @@ class Joints:
 
     def _is_adjective(self, at: int) -> bool:
         opens = not at or self._kinds[at - 1] in ("ask", "all", "some", "of", "their", "for")
-        return opens or self._question.tokens[at - 1].key in ("the", "many", "which")
+        return opens or self._question.tokens[at - 1].key in ("the", "many", "which", "each", "per")
 
 
 @cache

@@ -9,6 +9,7 @@ from semdb.english.composing import (
     figures,
     filters,
     implied,
+    misfits,
     outputs,
     ranking,
     regrouping,
@@ -23,7 +24,7 @@ from semdb.english.parsing.search import MOST_TABLES, tree_features
 
 
 def compose(draft: Draft) -> Query:
-    wording.check(draft)
+    misfits.check(draft)
     regrouping.regroup(draft)
     implied.supply(draft)
     draft.note(*wording.features(draft))

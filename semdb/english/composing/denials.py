@@ -9,7 +9,7 @@ from semdb.english.composing import filters
 from semdb.english.composing.draft import Draft, Misfit, Options, Placed
 from semdb.english.joints import NO_JOINT
 from semdb.english.meaning import Among, Condition, Field, Not, Query, Rows, Some, compares, homes
-from semdb.english.parsing.clauses import Extreme, ImpliedTest, Noun, Test
+from semdb.english.parsing.clauses import Extreme, ImpliedTest, Marker, Noun, Test
 
 
 def supply_scope(draft: Draft, part: Placed) -> None:
@@ -64,6 +64,8 @@ def _scope(draft: Draft, part: Placed) -> list[Placed]:
     scope = filters.scope_after(draft, part)
     if not scope:
         raise Misfit
+    if isinstance(part.clause, Marker) and part.clause.count:
+        return scope[: part.clause.count]
     for end, other in enumerate(scope[1:], 1):
         if isinstance(other.clause, Test) and not _is_alternative(other):
             relation = draft.catalog.joins.relation(filters.subject(draft).home, other.home)

@@ -54,10 +54,13 @@ def _owners(catalog: Catalog, query: Query) -> list[Term]:
 
 def _known_by(catalog: Catalog, rows: Rows, query: Query) -> list[Term]:
     keys, labels = catalog.keys(rows.home), catalog.labels(rows.home)
-    is_plain = len(query.outputs) == 1 and not (query.where or query.aggregates or query.top)
+    is_alone = len(query.outputs) == 1 and not (query.aggregates or query.top)
+    given = [c.term if isinstance(c, Compare) and c.op in ("in", "=") else c for c in query.where]
+    if is_alone and given and given in (keys, labels):
+        return [rows]  # the question gives the key or name, so it asks for the rest
     if labels:
         return [*keys, *labels] if len(keys) == 1 and len(query.outputs) <= 2 else [*labels]
-    return [rows] if is_plain or not keys else [*keys]
+    return [rows] if (is_alone and not query.where) or not keys else [*keys]
 
 
 def _can_show(catalog: Catalog, query: Query, rows: Rows, term: Term) -> bool:

@@ -23,6 +23,7 @@ from semdb.english.parsing.clauses import (
 )
 from semdb.english.parsing.comparing import TEXT_OPS, compared, direction, kind_of
 from semdb.english.parsing.terms import part_of
+from semdb.english.weights import Features
 from semdb.english.words import word_set
 
 _SOME_COUNT = Aggregate("count", None)
@@ -47,7 +48,7 @@ def supply(draft: Draft) -> None:
                 part.clause = Show(Aggregate(function, _shared_field(draft, part)))
             case Show(Field(kind="number") as field) if part.joint.name == "and":
                 regrouping.share_function(draft, part, field)
-            case Show(Field() as field) if "who" in part.joint.kinds:
+            case Show(Field() as field) if {"who", "is"} <= part.joint.kinds:
                 regrouping.name_whom(draft, part, field)
             case Marker("not") if not any(other.home for other in draft.after(part)[:1]):
                 denials.supply_scope(draft, part)
@@ -92,8 +93,20 @@ def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options[Test]:
             term = part_of(field, "age")
         for condition, fit in compared(catalog, term, how, operand):
             # Days are no freight: a unit picks out its field, where the question names none.
-            if "unit: named scale foreign" not in fit or any(term in p.terms for p in draft.parts):
+            is_unfit = "unit: named scale foreign" in fit and not _is_said(draft, term)
+            if not (is_unfit or _is_foreign(draft, term, features + fit)):
                 yield Test(condition, test.negated), features + fit
+
+
+def _is_said(draft: Draft, term: Term) -> bool:
+    return any(term in part.terms for part in draft.parts)
+
+
+def _is_foreign(draft: Draft, term: Term, features: Features) -> bool:
+    """The "longest" is not the best paid, for want of a length."""
+    is_meant = _is_said(draft, term) or "implied field is echoed" in features
+    is_number = kind_of(draft.catalog, term) == "number"
+    return is_number and "named scale foreign" in features and not is_meant
 
 
 def _use(op: str, operand: Any, scale: Scale | None) -> tuple[str, tuple[str, ...]]:
@@ -114,19 +127,16 @@ def _scaled(draft: Draft, part: Placed, scale: Scale, use: str) -> Options[Term]
     is_count = is_next and part.clause == Extreme(None, scale) and scale.name == "number"
     for term, features in candidates.terms(draft, part, use, () if is_count else MEASURED):
         sign, fit = direction(draft.catalog, term, scale)
-        kind, is_said = kind_of(draft.catalog, term), any(term in p.terms for p in draft.parts)
-        # The "longest" is not the best paid, for want of a length.
-        is_foreign = kind == "number" and "named scale foreign" in fit and not is_said
-        if is_foreign and "implied field is echoed" not in features:
-            continue
-        if sign and (kind != "text" or isinstance(part.clause, Sort)):
+        is_text = kind_of(draft.catalog, term) == "text" and not isinstance(part.clause, Sort)
+        if sign and not (is_text or _is_foreign(draft, term, features + fit)):
+            is_said = _is_said(draft, term)
             yield term, (*features, *fit, *(f"{use}, unsaid: {f}" for f in fit if not is_said))
     if isinstance(part.clause, Extreme) and scale.name == "number":
         has_head = bool(candidates.head(draft, part))
-        features = [f"ranked by an implied count, of what follows: {has_head}"]
+        reasons = [f"ranked by an implied count, of what follows: {has_head}"]
         shown = [p.noun for p in draft.after(part)[:1] if isinstance(p.noun, Field)]
-        features += ["ranked by the count of a category" for f in shown if f.kind == "text"]
-        yield _SOME_COUNT, tuple(features)
+        reasons += ["ranked by the count of a category" for f in shown if f.kind == "text"]
+        yield _SOME_COUNT, tuple(reasons)
 
 
 def _sorts(draft: Draft, sort: Sort) -> Options[Term]:

@@ -89,9 +89,12 @@ def make_distinct(draft: Draft, query: Query) -> Query:
     profiles = [draft.catalog.profile(field) for field in fields]
     if len(fields) < len(query.outputs) or query.top or any(p.is_unique for p in profiles):
         return query
+    if draft.names_one(fields[0].home):
+        return query
     is_owned = any(part.term == Rows(fields[0].home) for part in draft.parts)
     reasons = [f"of rows: {is_owned}", f"tested: {bool(query.where)}", f"one: {len(fields) == 1}"]
-    is_repeated = not is_owned and all(profile.is_often_repeated for profile in profiles)
+    is_theirs = any(p.term == Rows(fields[0].home) and p.joint.name != "with" for p in draft.parts)
+    is_repeated = not is_theirs and all(profile.is_often_repeated for profile in profiles)
     is_distinct = is_repeated or draft.either("distinct unasked", *reasons, profiles[0].column.role)
     return replace(query, distinct=is_distinct)
 

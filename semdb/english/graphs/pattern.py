@@ -75,9 +75,13 @@ class Pattern:
             and following[0].role == "relation"
             and node.names
             and not _is_listed(self._rest[0].lead)
+            and not self._has_object(following[0])
         ):
             negated ^= bool(self._take("not"))
             relation, is_inverted = self._relation(), True
+        if not (relation or node.names or self._rest):
+            [kind, *_] = sorted(node.kinds)
+            raise QuestionError(f"The question does not say what {kind!r} has to do with it.", kind)
         is_listed, last = _is_listed(lead), next((n for n in self._open[::-1] if n.hops), None)
         if not relation and is_listed and last and node.names:
             return self._repeat(last, node, lead, negated)
@@ -105,6 +109,10 @@ class Pattern:
             last.node.entities += node.entities
         else:
             owner.hops.append(replace(last, node=node, negated=negated or last.negated))
+
+    def _has_object(self, relation: Phrase) -> bool:
+        after = self._rest[self._rest.index(relation) + 1 :]
+        return any(p.role in ("entity", "kind") and not p.lead for p in after[:1])
 
     def _take(self, role: str) -> Phrase | None:
         return self._rest.pop(0) if self._rest and self._rest[0].role == role else None

@@ -13,7 +13,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from semdb.english.joints import joint_of
-from semdb.english.linking.names import likeness
+from semdb.english.linking.likeness import likeness
 from semdb.english.linking.numbers import numbers
 from semdb.english.linking.operators import operators
 from semdb.english.linking.values import spans
@@ -195,6 +195,8 @@ def _unknown(question: Question, taken: set[int]) -> Iterator[Phrase]:
                 0 <= n < len(tokens) and not joint_of(tokens[n].key) and is_strange(n)
                 for n in (at - 1, at + 1)
             )
+        if tokens[at].key in ("only", "all", "every"):  # they quantify, unless they open it
+            return any(earlier < at for earlier in taken)
         return not joint_of(tokens[at].key) and tokens[at].base not in light
 
     for strange, run in groupby(range(len(tokens)), is_strange):

@@ -13,6 +13,7 @@ NEAR_THE_BEST = 0.5
 
 def weigh(items: list[Item], catalog: Catalog) -> None:
     _sparse(items, catalog)
+    _amounts(items)
     _enclosed(items)
     _rivalled(items)
     _supported([item for item in items if item.symbol in LINKED], catalog.joins)
@@ -28,6 +29,14 @@ def _sparse(items: list[Item], catalog: Catalog) -> None:
         if item.symbol == "value" or (item.symbol == "column" and item.doubt):
             field = getattr(item.meaning, "field", item.meaning)
             item.add(*[f"{item.symbol} that is mostly empty"] * catalog.is_sparse(field))
+
+
+def _amounts(items: list[Item]) -> None:
+    """The "amount of orders" is their number, unless a column is called so."""
+    columns = {item.end for item in items if item.symbol == "column" and item.is_exact}
+    for item in items:
+        if item.cue.endswith(("amount of", "quantity of")) and item.end - 1 in columns:
+            item.add(*["a count by a column's name"] * (item.symbol == "count"))
 
 
 def _enclosed(items: list[Item]) -> None:

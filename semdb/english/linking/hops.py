@@ -26,7 +26,7 @@ SURE_OF_NAMES, SURE_OF_CODES = 0.4, 0.85
 _NOT_OF = {"city": {"capital"}, "region": {"capital", "population", "region"}}
 _NOT_OF["country"] = {"country", "region"}
 _PLACES = {"citi": "city", "town": "city", "countri": "country", "place": "any", "location": "any"}
-_NAMED = ("continent", "country", "currency", "region")
+_NAMED = ("continent", "country", "currency", "region", "coastal_or_inland")
 
 
 class Hops:
@@ -138,7 +138,7 @@ def _from_world(key: str, is_proper: bool) -> Iterator[tuple[str, tuple[str, ...
         yield _climate(classes)
     for spelling in (key, *sorted(senses("values").get(bases(key), ()))):
         for fact, value in _named().get(spelling, ()):
-            if is_proper or fact in ("country", "continent"):
+            if is_proper or fact not in ("currency", "region"):
                 yield fact, (value,)
 
 
@@ -156,6 +156,8 @@ def _climate(classes: set[str]) -> tuple[str, tuple[str, ...]]:
 def _facts() -> dict[str, str]:
     names = {bases(fold(name)): name for name in world.FACTS}
     return names | {
+        "distance to the sea": "distance_to_sea",
+        "distance from the sea": "distance_to_sea",
         "state": "region",
         "provinc": "region",
         "inhabitant": "population",

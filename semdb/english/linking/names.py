@@ -10,15 +10,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
-from rapidfuzz.distance import OSA
 
 from semdb.english.catalog import Catalog
 from semdb.english.joints import joint_of
 from semdb.english.linking.item import Item
+from semdb.english.linking.likeness import are_apart, likeness, readable
 from semdb.english.meaning import Field, Rows
-from semdb.english.naming import is_whole, pieces
+from semdb.english.naming import pieces
 from semdb.english.tokens import Question
-from semdb.english.words import base, bases, data, is_participle, is_word, root, senses, word_set
+from semdb.english.words import base, bases, data, is_participle, root, senses, word_set
 
 CLOSE = ("exact", "stem", "joined", "abbreviation")
 LEAST_COSINE, MOST_BY_MEANING = 0.35, 5
@@ -103,7 +103,7 @@ class Names:
             is_amount = question.tokens[end - 1].base in word_set("thesaurus", "additive")
             for place in np.flatnonzero(cosines >= bar):
                 name, cosine = self.names[place], cosines[place]
-                differ = _differ(question.tokens[end - 1].base, name.words[-1])
+                differ = are_apart(question.tokens[end - 1].base, name.words[-1])
                 if differ if name.symbol == "column" else is_amount:
                     continue
                 features = [f"{name.symbol} by meaning", *["meaning +0.05"] * int(cosine * 20 - 7)]
@@ -116,7 +116,7 @@ class Names:
 
     @cached_property
     def _vectors(self) -> np.ndarray:
-        texts = [" ".join(map(_readable, name.words)) for name in self.names]
+        texts = [" ".join(map(readable, name.words)) for name in self.names]
         return self._space.encode(pa.array(texts))
 
     def _steps(self, question: Question, start: int) -> Iterator[tuple[int, tuple[str, ...], str]]:
@@ -152,7 +152,7 @@ class Names:
         alike = senses("synonyms")
         stems = (phrase, phrase.removesuffix("ed"), phrase.removesuffix("ing"), phrase.rstrip("d"))
         for other in sorted({other for stem in stems for other in alike.get(bases(stem), ())}):
-            words = tuple(word for word in bases(other).split() if word != "of")
+            words = tuple(word for word in bases(other).removesuffix(" to").split() if word != "of")
             if all(word in self._using for word in words):
                 yield words
 
@@ -165,33 +165,6 @@ def _table_name(catalog: Catalog, table: str) -> Name:
     return Name(Rows(table), words, (first,) if is_telling and (first,) in others else ())
 
 
-def likeness(word: str, other: str) -> str | None:
-    """How a question's word is like `other`, the base of a word in a name."""
-    if base(word) == other:
-        return "exact"
-    short, long = sorted((root(word), root(other)), key=len)
-    if word in ("not", "count"):
-        return None
-    # An action is no actor, though one who acted is.
-    is_firm = len(short) > 3 or short in (base(word), other) or is_participle(word)
-    if (short == long and is_firm) or (len(short) >= 5 and long.startswith(short)):
-        return "stem"
-    if len(word) < 4 or not other.isalpha():
-        return None
-    is_proper = is_word(_readable(other))
-    slips = (len(other) >= 4) + (len(other) >= 8)
-    if OSA.distance(base(word), other, score_cutoff=2) <= slips and not (
-        is_word(word) and is_proper
-    ):
-        return "typo"
-    if len(other) >= 3 and word.startswith(other):
-        return "prefix" if is_proper else "abbreviation"
-    letters = iter(word)
-    if not is_whole(other) and not is_proper and 1 < len(other) <= 4 and other[0] == word[0]:
-        return "contraction" if all(letter in letters for letter in other) else None
-    return "compound" if len(word) > 4 and other.endswith(base(word)) else None
-
-
 def _is_past(word: str) -> bool:
     return is_participle(word) and not word.endswith("ing")
 
@@ -199,19 +172,6 @@ def _is_past(word: str) -> bool:
 def _is_verbal(words: list[str]) -> bool:
     """As "hired" and "born in a country" are, and "opening year" is not."""
     return is_participle(words[0]) and (len(words) == 1 or any(map(joint_of, words)))
-
-
-def _differ(word: str, other: str) -> bool:
-    """Weight and height are near in the space, but the thesaurus knows both, and apart."""
-    alike = senses("synonyms")
-    is_telling = other in alike and other not in word_set("thesaurus", "vague")
-    return is_telling and word in alike and other not in map(bases, alike[word])
-
-
-def _readable(word: str) -> str:
-    """A word that has this base."""
-    spellings = (word, word + "e", word.removesuffix("i") + "y")
-    return next(filter(is_word, reversed(spellings) if word[-1] == "i" else spellings), word)
 
 
 def _runs(

@@ -24,7 +24,7 @@ class Quantity(Decimal):
     def measured_as(self, profile: Profile) -> list[Decimal]:
         """In the unit that the column's name gives. Else as typed, and in any that fits as well."""
         units = data("lexicon")["numbers"]["units"].values()
-        sizes = next((sizes for sizes in units if self.unit in sizes), {})
+        sizes: dict[str, float] = next((sizes for sizes in units if self.unit in sizes), {})
         if unit := next((word for word in reversed(profile.words) if word in sizes), None):
             return [self._converted(sizes, unit)]
         smaller = data("lexicon")["numbers"]["smaller"].get(self.unit)

@@ -69,8 +69,11 @@ def periods(question: Question, numbers: list[Item]) -> Iterator[Item]:
     for start, end, period in found:
         if period.yearless and end + 1 in months and question.tokens[end].key in _BETWEEN:
             period = _up_to(period, months[end + 1])
-        if not any(s <= start and end <= e and e - s > end - start + 1 for s, e, _ in found):
-            yield Item.of(start, end, "period", period, *("period word",) * min(end - start, 3))
+        # The parts of "June 2020" may be meant for a column of months and one of years.
+        extra = max(e - s for s, e, _ in found if s <= start and end <= e) - (end - start)
+        if extra <= 1:
+            symbol = "month" if extra and period.yearless else "period"
+            yield Item.of(start, end, symbol, period, *("period word",) * min(end - start, 3))
 
 
 def _is_month(period: Period) -> bool:

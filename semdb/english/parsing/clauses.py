@@ -94,6 +94,7 @@ class Marker:
     word: str
     """not, both, distinct, everything, share, distribution, limit or a fold. Others say nothing."""
     count: int = 0
+    """The rows of a limit, or the clauses that a "non" denies."""
 
 
 Clause: TypeAlias = Show | ShowImplied | Noun | Test | ImpliedTest | Extreme | Each | Sort | Marker

@@ -27,6 +27,7 @@ from semdb.english.weights import Features, score
 from semdb.tables.schema import Link
 
 TEXT_OPS = ("contains", "starts", "ends", "about")
+UNIT_IN_DOUBT = "unit in doubt"
 _CLOCK = ("day", "hour", "minute", "second")
 """Columns with these names say when, and those in the plural how long."""
 _FLIPPED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
@@ -69,24 +70,8 @@ def compared(
         if isinstance(term, Field) and (term.kind != "number" or not operand.isalpha()):
             yield Compare(term, op, operand), (f"text within a {kind}",)
         return
-    if op == "between" and getattr(operand[0], "yearless", False) and kind == "date":
-        (first, _), (last, _) = (
-            next(compared(catalog, term, How(o), end))
-            for o, end in zip((">=", "<="), operand, strict=True)
-        )
-        wraps = operand[0].start > operand[1].start  # "from November to March"
-        yield Junction("OR" if wraps else "AND", (first, last)), ("compare date with Period",)
-        return
     if op == "between":
-        ends = sorted(operand, key=lambda end: end.start if isinstance(end, Period) else end.value)
-        if isinstance(last := getattr(ends[1], "value", None), Quantity):
-            first = Quantity(ends[0].value)  # "between 2 and 3 hours"
-            first.unit = getattr(ends[0].value, "unit", "") if ends[0].scale else last.unit
-            ends[0] = replace(ends[0], value=first)
-        lows = compared(catalog, term, How(">="), ends[0])
-        highs = compared(catalog, term, How("<="), ends[1])
-        for (low, features), (high, _) in zip(lows, highs, strict=False):
-            yield Junction("AND", (low, high)), features
+        yield from _between(catalog, term, *operand)
         return
     if scale := how.scale or getattr(operand, "scale", None):
         sign, features = direction(catalog, term, scale)
@@ -105,17 +90,18 @@ def compared(
         case Period() if kind in ("date", "year"):
             if kind == "date" or (operand.end - operand.start).days >= 365:
                 yield _during(term, kind, op, operand), features
-        case Amount() if kind == "text" and isinstance(term, Aggregate):
-            return
-        case Amount(value) if kind == "text" and op == "=":
-            yield Compare(term, "in", (str(value),)), features
+        case Amount(value) if kind == "text":
+            if isinstance(term, Field) and op == "=":
+                yield Compare(term, "in", (str(value),)), features
+            elif isinstance(term, Field) and not (term.step or term.part):
+                yield Compare(term, op, value), (*features, *_range(catalog, term, float(value)))
         case Amount(value) if kind != "date" and (
             kind != "flag" or value <= 1 or isinstance(term, Aggregate)
         ):
             field, values = field_of(term), [value]
             if isinstance(value, Quantity) and kind == "number" and field:
                 values = value.measured_as(catalog.profile(field))
-            # Where the unit is in doubt, the readings tie, so that the question is declined.
+            features += (UNIT_IN_DOUBT,) * (len(values) > 1)
             fit = max((_range(catalog, term, float(each)) for each in values), key=score)
             yield from ((Compare(term, op, each), (*features, *fit)) for each in values)
         case Quartile() if kind in ("number", "date", "year") and isinstance(term, Field):
@@ -145,6 +131,22 @@ def compared(
             isinstance(term, Field) and operand != term and kind_of(catalog, operand) == kind
         ):
             yield Compare(term, op, operand), features
+
+
+def _between(catalog: Catalog, term: Term, *ends: Any) -> Iterator[tuple[Condition, Features]]:
+    low, high = sorted(ends, key=lambda end: end.start if isinstance(end, Period) else end.value)
+    wraps = getattr(low, "yearless", False) and low != ends[0]  # "from November to March"
+    low, high = (high, low) if wraps else (low, high)
+    if isinstance(high, Amount) and isinstance(high.value, Quantity):  # "between 2 and 3 hours"
+        least = Quantity(low.value)
+        least.unit = getattr(low.value, "unit", "") if low.scale else high.value.unit
+        low = replace(low, value=least)
+    floors, ceilings = (
+        compared(catalog, term, How(">="), low),
+        compared(catalog, term, How("<="), high),
+    )
+    for (floor, features), (ceiling, _) in zip(floors, ceilings, strict=False):
+        yield Junction("OR" if wraps else "AND", (floor, ceiling)), features
 
 
 def _self_link(catalog: Catalog, column: Field, term: Field) -> Link | None:

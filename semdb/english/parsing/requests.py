@@ -120,4 +120,4 @@ def sort_between(parts: Parts) -> Made:
 
 
 def marker(parts: Parts) -> Made:
-    yield (Marker(parts.symbols[0]),)
+    yield (Marker(parts.symbols[0], count=int(parts.meanings[0] == "next")),)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from semdb.english.catalog import Catalog
 from semdb.english.linking.operators import scale_called
-from semdb.english.meaning import Aggregate, Field, Kind, Rows
+from semdb.english.meaning import Aggregate, Field, Kind, Places, Rows
 from semdb.english.parsing.clauses import Amount, Extreme, How, Rival
 from semdb.english.parsing.comparing import kind_of
 from semdb.english.parsing.parts import Made, Parts
@@ -143,7 +143,7 @@ def superlative(parts: Parts) -> Made:
         return
     if count is None or (count == int(count) and 0 < count <= MOST_PLACES):
         scale = plain.times(scale.sign) if plain else scale
-        places = "alone" if "ordinal" in parts.symbols else parts.get("percent") or "first"
+        places: Places = "alone" if "ordinal" in parts.symbols else parts.get("percent") or "first"
         yield (Extreme(None, scale, count and int(count), places),)
 
 

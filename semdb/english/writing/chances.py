@@ -40,8 +40,9 @@ def chance(writer: Conditions, condition: Condition, holds: bool = False) -> str
             return f"(1 - {chance(writer, part)})"
         case Some():
             select, where = writer.linked(condition)
-            select.columns = [f"max({chance_of_all(writer, where)})"]
-            return f"coalesce(({select}), 0)"
+            # Taken in a query of its own, since an aggregate of outer columns alone is outer.
+            select.columns = [f"{chance_of_all(writer, where)} AS chance"]
+            return f"coalesce((SELECT max(chance) FROM ({select})), 0)"
         case Junction("OR", parts):
             return f"greatest({', '.join(chance(writer, part) for part in parts)})"
         case Junction("AND", parts) if not _is_range(parts):

@@ -107,12 +107,10 @@ def _term(term: Term, home: str) -> str:
     if isinstance(term.other, tuple):
         return f"{written} is {' or '.join(map(repr, term.other))}"
     if term.other is not None:
-        other = _term(term.other, home) if isinstance(term.other, Field) else term.other
-        return (
-            f"days from {written} to {other}"
-            if term.part == "days until"
-            else f"{written} {term.part} {other}"
-        )
+        side = _term(term.other, home) if isinstance(term.other, Field) else term.other
+        if term.part == "days until":
+            return f"days from {written} to {side}"
+        return f"{written} {term.part} {side}"
     if term.part == "name":
         return ".".join((*path, "full name"))
     if term.part == "age":
