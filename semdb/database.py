@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semdb.backfill import history
-from semdb.errors import Error
+from semdb.errors import Error, QuestionError
 from semdb.result import Result
 from semdb.space import DEFAULT_LANGUAGE_MODEL
 from semdb.tables import stated
@@ -141,7 +141,11 @@ class Database:
         from semdb import english
 
         with self._workspace.reading() as library:
-            return english.ask(library, question, predict)
+            try:
+                return english.ask(library, question, predict)
+            except QuestionError as error:
+                declined = error  # raised later, as a rollback would forget the indexes
+        raise declined
 
     def synonym(self, word: str, meaning: str | None) -> None:
         """Makes `word` stand for a table, "table.column", value or phrase. None takes it back."""

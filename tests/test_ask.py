@@ -276,3 +276,22 @@ def test_any_jumble_is_answered_or_declined(databases, name):
         answered += 1
         assert len(databases[name].sql(result.sql)) == len(result)
     assert answered > 1
+
+
+def test_a_named_table_keeps_its_value_among_many_that_have_it():
+    kinds = ["apples", "beans", "cherries", "eggs", "figs", "grapes", "herbs", "limes", "pears"]
+    stock = {
+        kind: pd.DataFrame({"weight": range(12), "farm": ["Hilltop"] * n + ["Vale"] * (12 - n)})
+        for n, kind in enumerate(kinds, 1)
+    }
+    with semdb.connect(stock) as db:
+        for n, kind in enumerate(kinds, 1):
+            assert db.ask(f"How many {kind} are from Hilltop?").fetchall() == [(n,)]
+
+
+def test_a_declined_question_leaves_the_indexes_as_they_are(club, monkeypatch):
+    club.ask("How many players are there?")
+    monkeypatch.setattr("semdb.english.linking.linker.Catalog", None)
+    with pytest.raises(semdb.QuestionError):
+        club.ask("Which players are injured?")
+    assert club.ask("How many teams are there?").fetchall() == [(3,)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,16 +48,22 @@ class Item:
         self.score += score(features)
 
 
-def best_of_each_span(items: Iterable[Item], most: int, margin: float) -> list[Item]:
+def best_of_each_span(
+    items: Iterable[Item], most: int, margin: float, favoured: Container[str] = ()
+) -> list[Item]:
+    """Within the margin of the best, the items of favoured tables are kept first."""
     spans: dict[tuple[int, int, str], list[Item]] = defaultdict(list)
     for item in items:
         spans[item.start, item.end, item.symbol].append(item)
     kept: list[Item] = []
     for rivals in spans.values():
         rivals.sort(key=lambda item: -item.score)
+        near = [item for item in rivals if item.score >= rivals[0].score - margin]
+        if favoured and near[most:]:
+            near.sort(key=lambda item: getattr(item.meaning, "home", "") not in favoured)
         best: dict[Any, Item] = {}
-        for item in rivals:
-            if len(best) == most or item.score < rivals[0].score - margin:
+        for item in near:
+            if len(best) == most:
                 break
             # What passes a word over may yet be ruled out, so its twin that does not is kept.
             best.setdefault((item.meaning, bool(item.skipped)), item)

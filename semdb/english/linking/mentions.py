@@ -53,7 +53,9 @@ class Mentions:
         guesses = linker.names.by_meaning(question, list(self._unknown(loose, nouns)))
         items += (item for item in guesses if item.symbol == "column" or item.span not in held)
         weigh(items, linker.catalog)
-        self.items = best_of_each_span(items, MOST_OF_A_SPAN, MARGIN)
+        # However many tables have a column or value, those that the question names keep theirs.
+        named = {item.meaning.home for item in names if item.symbol == "table" and item.is_exact}
+        self.items = best_of_each_span(items, MOST_OF_A_SPAN, MARGIN, named)
 
     def echoes(self, at: int) -> set[str]:
         """The words of names that a token may stand for."""
