@@ -24,7 +24,7 @@ from scipy.optimize import minimize
 
 import semdb
 from semdb.english.answering import cells_for, with_bars
-from semdb.english.deciding import likeliest
+from semdb.english.deciding import empty_outline, likeliest
 from semdb.english.linking.linker import Linker
 from semdb.english.linking.mentions import Mentions
 from semdb.english.reading import readings
@@ -40,6 +40,10 @@ FIXED = ("hop ", "fact of", "taught", "unit in doubt")
 DROPPED_SHARE = 0.15
 OWN = (*question_cases.DATABASES, *question_cases.public("training"), *question_cases.linked())
 WEIGHTS = {"question": 1, "reworded": 0.6, "unanswerable": 1, "own": 8, "own, to decline": 8}
+NOTE = """\
+# Fitted on Spider (Yu et al. 2018) and Spider-Syn (Gan et al. 2021), both CC BY-SA 4.0, and on the
+# project's own cases. It holds no question, name or value of theirs. Do not edit it by hand.
+"""
 
 
 def candidates(db, text, entry, verdicts, hops=False):
@@ -58,7 +62,7 @@ def candidates(db, text, entry, verdicts, hops=False):
                 verdicts[key] = verdict(rows, entry) | {"outline": outline(rows)}
             found = {"features": reading.features, "sql": query} | verdicts[key]
             if found["outline"] == [0]:
-                found["outline"] = [hash((frozenset(reading.query.where), reading.query.having))]
+                found["outline"] = empty_outline(reading.query)
             listed.append(found)
     return listed
 
@@ -233,11 +237,7 @@ def write(problem, weights):
         for name, weight, prior in zip(problem.names, weights, problem.prior, strict=True)
         if abs(weight - prior) >= SMALLEST_CHANGE
     ]
-    note = "# Written by benchmarks/fit_questions.py, from Spider (Yu et al. 2018) and Spider-Syn\n"
-    note += (
-        "# (Gan et al. 2021), both CC BY-SA 4.0. It holds no question, name or value of theirs.\n"
-    )
-    (DATA / "weights.toml").write_text(note + "\n".join(lines) + "\n")
+    (DATA / "weights.toml").write_text(NOTE + "\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

@@ -60,10 +60,15 @@ def likeliest(chances: list[float], outline_of: Callable[[int], set[int]]) -> in
     return None
 
 
+def empty_outline(query: Query) -> set[int]:
+    """Readings that find nothing agree only if they look for the same."""
+    return {hash((frozenset(query.where), query.having))}
+
+
 def _outline(mentions: Mentions, query: Query) -> set[int]:
-    """A digest of each column, whatever the order of the rows. Finding nothing is no agreement."""
+    """A digest of each column, whatever the order of the rows."""
     rows = answer(mentions.linker, query, False, []).arrow()
     if not len(rows):
-        return {hash((frozenset(query.where), query.having))}
+        return empty_outline(query)
     digests = "sum(hash(COLUMNS(*)::VARCHAR))"
     return set(scratch().from_arrow(rows).aggregate(digests).fetchall()[0])

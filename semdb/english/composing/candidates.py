@@ -29,13 +29,11 @@ def terms(draft: Draft, part: Placed, use: str, kinds: tuple[str, ...]) -> Optio
             if use == "dated" and isinstance(term, Field) and term.other is None and term.part:
                 term = replace(term, part="", kind="date")
             found.setdefault(term, (f"{use}: {role} {where}", f"{use}: said, ({part.joint.name})"))
-    dates = [
-        t
-        for p in before[:1]
-        for t in p.terms[:1]
-        if getattr(t, "kind", "") == "date" or getattr(t, "part", "") == "month of year"
-    ]
-    if use == "dated" and dates and part.joint.name in ("and", "or", "in") and before[0].tests:
+    if (
+        use == "dated"
+        and part.joint.name in ("and", "or", "in")
+        and any(map(_tests_a_date, before[:1]))
+    ):
         yield from list(found.items())[:1]  # "in March or in May" is said of one date
         return
     nouns = [other for other in (*after[:1], *before, *after) if other.noun]
@@ -95,6 +93,11 @@ def head(draft: Draft, part: Placed) -> Field | Rows | None:
     return None
 
 
+def _tests_a_date(part: Placed) -> bool:
+    fields = (test.term for test in part.tests[:1] if isinstance(test.term, Field))
+    return any(field.kind == "date" or field.part == "month of year" for field in fields)
+
+
 def _is_measure(term: Term) -> bool:
     is_whole = isinstance(term, Aggregate) and (term.of is not None or term.function == "count")
     return isinstance(term, Field) or is_whole
@@ -102,9 +105,9 @@ def _is_measure(term: Term) -> bool:
 
 def _beside(draft: Draft, part: Placed, kinds: tuple[str, ...]) -> Field | None:
     """In "salaries over 500" or "a high fee", no other field can be meant."""
-    after = [p.noun for p in draft.after(part)[:1] if p.joint.name == "none"]
+    following = draft.adjacent(part)
     before = [p.noun for p in draft.before(part)[:1] if part.joint.name in ("none", "is")]
-    fields = (noun for noun in (*after, *before) if isinstance(noun, Field))
+    fields = (noun for noun in (following and following.noun, *before) if isinstance(noun, Field))
     return next((field for field in fields if kind_of(draft.catalog, field) in kinds), None)
 
 

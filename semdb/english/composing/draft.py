@@ -113,6 +113,10 @@ class Draft:
     def after(self, part: Placed) -> list[Placed]:
         return self.parts[self.parts.index(part) + 1 :]
 
+    def adjacent(self, part: Placed) -> Placed | None:
+        """The next, unless a joining word stands between."""
+        return next((other for other in self.after(part)[:1] if other.joint.name == "none"), None)
+
     def take(self, parts: list[Placed]) -> list[Placed]:
         """Removes parts that have become pieces of another."""
         self.parts = [part for part in self.parts if part not in parts]

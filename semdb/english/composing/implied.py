@@ -78,8 +78,9 @@ def _tests(draft: Draft, part: Placed, test: ImpliedTest) -> Options[Test]:
     if isinstance(one, Amount) and isinstance(rows := candidates.head(draft, part), Rows):
         for condition, fit in compared(catalog, Aggregate("count", rows), how, operand):
             yield Test(condition, test.negated), (f"counts what follows, {use}", *fit)
-    follows = [other.noun for other in draft.after(part)[:1] if other.joint.name == "none"]
-    if isinstance(one, Amount) and not one.scale and how.op != "=" and Rows in map(type, follows):
+    following = draft.adjacent(part)
+    is_bare = isinstance(one, Amount) and not one.scale and how.op != "="
+    if is_bare and following and isinstance(following.noun, Rows):
         return  # "over 100 towers" counts them
     is_age = scale and scale.name == "age" and isinstance(one, Amount) and one.value < 1000
     for term, features in candidates.terms(draft, part, use, kinds):
@@ -123,8 +124,13 @@ def _use(op: str, operand: Any, scale: Scale | None) -> tuple[str, tuple[str, ..
 def _scaled(draft: Draft, part: Placed, scale: Scale, use: str) -> Options[Term]:
     use = f"{use} on a {'plain' if scale.is_plain else 'named'} scale"
     # "The most open orders" are counted, whatever else could be measured.
-    is_next = any(other.tests and other.joint.name == "none" for other in draft.after(part)[:1])
-    is_count = is_next and part.clause == Extreme(None, scale) and scale.name == "number"
+    following = draft.adjacent(part)
+    is_count = (
+        following
+        and following.tests
+        and part.clause == Extreme(None, scale)
+        and scale.name == "number"
+    )
     for term, features in candidates.terms(draft, part, use, () if is_count else MEASURED):
         sign, fit = direction(draft.catalog, term, scale)
         is_text = kind_of(draft.catalog, term) == "text" and not isinstance(part.clause, Sort)

@@ -20,6 +20,7 @@ from semdb.english.meaning import (
     Term,
 )
 from semdb.english.writing.conditions import SIMILAR
+from semdb.relations.phrases import as_list
 
 _FUNCTIONS = {
     "sum": "total",
@@ -55,7 +56,7 @@ def paraphrase(query: Query, home: str = "") -> str:
     outputs = [term for term in query.outputs if isinstance(term, Aggregate) or not query.groups]
     if not outputs:
         outputs = list(query.outputs)
-    text = "the different " * query.distinct + _listed([_term(term, home) for term in outputs])
+    text = "the different " * query.distinct + as_list([_term(term, home) for term in outputs])
     if query.share:
         text = f"the percentage of {home} where {_all(query.share, home)}" + ", of those" * bool(
             query.where
@@ -70,7 +71,7 @@ def paraphrase(query: Query, home: str = "") -> str:
     text += ", as a running total," * (query.across == "running")
     if query.groups and outputs != list(query.outputs):
         shown = [term for term in query.outputs if term not in outputs]
-        text += f" for each {_listed([_term(term, home) for term in shown])}"
+        text += f" for each {as_list([_term(term, home) for term in shown])}"
     text += f" where {_all(query.where, home)}" if query.where else ""
     text += f", if {_all(query.having, home)}" if query.having else ""
     if top := query.top:
@@ -83,7 +84,7 @@ def paraphrase(query: Query, home: str = "") -> str:
             "average": f"{'above' if top.order.descending else 'below'} the average",
         }[top.places]
         text += f", with {place} {_term(top.order.term, home).removeprefix('the ')}"
-        text += f" in each {_listed([_term(t, home) for t in top.per])}" if top.per else ""
+        text += f" in each {as_list([_term(t, home) for t in top.per])}" if top.per else ""
     orders = [_term(o.term, home) + ", descending" * o.descending for o in query.order]
     return text + (f", sorted by {', then '.join(orders)}" if orders else "")
 
@@ -160,7 +161,3 @@ def _predicate(test: Compare, home: str) -> str:
         case date():
             return f"{_DATE_OPS.get(test.op, op)} {str(operand).removesuffix(' 00:00:00')}"
     return f"{op} {operand}"
-
-
-def _listed(texts: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(texts[:-1]), texts[-1])))
